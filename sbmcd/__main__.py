@@ -1,0 +1,3 @@
+from sbmcd.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Starts, refinement and the choice of k."""

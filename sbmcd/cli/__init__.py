@@ -1,0 +1,1 @@
+"""The commands: parse, call a workflow, display. The only code that prints."""

@@ -1,0 +1,44 @@
+"""The `sbmcd` program: its commands, and how it ends."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sbmcd import __version__
+from sbmcd.cli.console import say
+from sbmcd.cli.options import with_options
+from sbmcd.errors import SbmcdError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sbmcd {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find communities in graphs."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="sbmcd")
+    except SbmcdError as error:
+        say(f"error: {error}")
+        sys.exit(error.exit_status)
+    except MemoryError:
+        say("error: out of memory.")
+        sys.exit(1)

@@ -1,0 +1,58 @@
+"""Which node belongs to which community."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+
+def one_hot(
+    labels: np.ndarray, k: int | None = None, values: np.ndarray | None = None
+) -> sparse.csr_array:
+    """Nodes x communities, with an empty row where the label is -1."""
+    placed = labels >= 0
+    data = np.ones(placed.sum()) if values is None else values[placed]
+    starts = np.concatenate([[0], np.cumsum(placed)])
+    width = int(labels.max(initial=-1)) + 1 if k is None else k
+    return sparse.csr_array((data, labels[placed], starts), shape=(len(labels), width))
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A partition or a cover of named nodes."""
+
+    ids: pa.Array
+    matrix: sparse.csr_array
+    """Nodes x communities. An entry is a membership and holds its confidence, in (0, 1].
+    A node that nothing places has an empty row."""
+
+    @classmethod
+    def from_labels(
+        cls, ids: pa.Array, labels: np.ndarray, confidence: np.ndarray | None = None
+    ) -> Self:
+        return cls(ids, one_hot(labels, values=confidence))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.matrix.indices, minlength=self.matrix.shape[1])
+
+    @property
+    def k(self) -> int:
+        """The number of communities that have a member."""
+        return int(np.count_nonzero(self.sizes))
+
+    @property
+    def overlapping(self) -> bool:
+        return bool((np.diff(self.matrix.indptr) > 1).any())
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each node's strongest community, or -1."""
+        counts = np.diff(self.matrix.indptr)
+        rows = np.repeat(np.arange(len(counts)), counts)
+        order = np.lexsort((-self.matrix.data, rows))
+        labels = np.full(len(counts), -1)
+        labels[counts > 0] = self.matrix.indices[order[self.matrix.indptr[:-1][counts > 0]]]
+        return labels

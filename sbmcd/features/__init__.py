@@ -1,0 +1,1 @@
+"""Node features and the network's inputs."""

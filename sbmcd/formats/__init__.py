@@ -1,0 +1,1 @@
+"""Files in; assignments and models out."""

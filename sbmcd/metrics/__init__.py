@@ -1,0 +1,1 @@
+"""Agreement with a truth, and scores that need none."""

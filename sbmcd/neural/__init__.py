@@ -1,0 +1,1 @@
+"""Encoders, losses and training. The only importer of torch."""

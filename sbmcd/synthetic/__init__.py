@@ -1,0 +1,1 @@
+"""Graphs with planted communities."""
