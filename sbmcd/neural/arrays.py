@@ -1,0 +1,39 @@
+"""NumPy and SciPy values into the network and out of it, so that callers need no torch."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from sbmcd.core.graph import Matrix
+from sbmcd.errors import InputError
+from sbmcd.neural.primitives.sparse import SparseMatrix
+
+_SPARSE_BELOW = 0.5
+
+
+def as_inputs(
+    matrix: Matrix, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32
+) -> Tensor | SparseMatrix:
+    """Nodes x columns as an encoder's inputs. A SciPy matrix stays sparse unless half full."""
+    if sparse.issparse(matrix):
+        if matrix.nnz < _SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
+            return SparseMatrix.from_scipy(matrix, device, dtype)
+        matrix = matrix.toarray()
+    return torch.tensor(np.ascontiguousarray(matrix), dtype=dtype, device=device)
+
+
+def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
+    """Contiguous copies of the parameters and the running statistics."""
+    return {name: each.cpu().numpy().copy() for name, each in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    """Copies in what `weights_of` gave."""
+    expected = {name: tuple(each.shape) for name, each in module.state_dict().items()}
+    given = {name: array.shape for name, array in weights.items()}
+    if wrong := sorted({name for name, _ in expected.items() ^ given.items()}):
+        raise InputError(f"The model's weights do not fit its network: {', '.join(wrong)}.")
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

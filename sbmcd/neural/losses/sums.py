@@ -1,0 +1,125 @@
+"""The graph as a loss sees it: every sum over nodes, edges and non-edges is taken here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from sbmcd.neural.losses.non_edges import NonEdges
+from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
+from sbmcd.neural.primitives.sparse import SparseMatrix
+
+_EMPTY = 1e-9
+"""Added to a size or a sum of degrees before dividing by it."""
+_FEWEST_DRAWS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The sums of soft memberships P, nodes x k, that a block model needs (Eq. 3 and 6)."""
+
+    counts: Tensor
+    """P'AP, k x k: the weight of the arcs from each community to each."""
+    sizes: Tensor
+    out_degrees: Tensor
+    in_degrees: Tensor
+
+    @cached_property
+    def matrix(self) -> Tensor:
+        """The block matrix, counts_ij / (sizes_i sizes_j), and 0 for an empty community."""
+        sizes = self.sizes + _EMPTY
+        return self.counts / torch.outer(sizes, sizes)
+
+
+class GraphSums:
+    """A graph on a device, and the sums over it.
+
+    `adjacency` holds positive weights and no loops, and both arcs of an undirected edge. With
+    `negatives` above 0, that many non-edges per arc are sampled at each call in place of the
+    closed form. `generator` gives all samples.
+    """
+
+    def __init__(
+        self,
+        adjacency: sparse.csr_array,
+        generator: np.random.Generator,
+        device: torch.device | str = "cpu",
+        dtype: torch.dtype = torch.float32,
+        negatives: int = 0,
+    ) -> None:
+        self.adjacency = SparseMatrix.from_scipy(adjacency, device, dtype)
+        rows = self.adjacency.rows
+        self.edges = Pairs(rows.starts, rows.columns, rows.values)
+        self.non_edges = NonEdges(self.edges, generator)
+        self.nodes, self.arcs, self.negatives = adjacency.shape[0], len(rows.values), negatives
+        self.out_degrees = torch.tensor(adjacency.sum(axis=1), dtype=dtype, device=device)
+        self.in_degrees = torch.tensor(adjacency.sum(axis=0), dtype=dtype, device=device)
+
+    def over_nodes(self, values: Tensor) -> Tensor:
+        """The sum of the rows of nodes x anything."""
+        return values.sum(0)
+
+    def inner(self, left: Tensor, right: Tensor) -> Tensor:
+        """left' right: the sum over nodes of the outer products of their rows."""
+        return left.t() @ right
+
+    def blocks(self, memberships: Tensor) -> Blocks:
+        return Blocks(
+            counts=self.inner(memberships, self.adjacency @ memberships),
+            sizes=self.over_nodes(memberships),
+            out_degrees=self.inner(self.out_degrees, memberships),
+            in_degrees=self.inner(self.in_degrees, memberships),
+        )
+
+    def degree_corrections(self, memberships: Tensor, blocks: Blocks) -> tuple[Tensor, Tensor]:
+        """Eq. 6 for each node as a source, from out-degrees, and as a target; nodes x 1 each."""
+        totals = torch.stack([blocks.sizes, blocks.out_degrees, blocks.in_degrees], dim=1)
+        size, sent, received = (memberships @ totals).split(1, dim=1)
+        return (
+            size * self.out_degrees[:, None] / (sent + _EMPTY),
+            size * self.in_degrees[:, None] / (received + _EMPTY),
+        )
+
+    def over_dyads(
+        self, source: Tensor, target: Tensor, edge: Term, non_edge: Term, balanced: bool
+    ) -> Tensor:
+        """The mean of `edge` over the arcs, plus `non_edge` summed over the other pairs u != v.
+
+        The rate of (u, v) is source[u] . target[v]. The second sum is divided by the number of
+        its pairs if `balanced`, and else by the number of arcs.
+
+        Without `negatives`, its polynomial part is exact: all pairs, minus the pairs u = v, minus
+        the arcs. ln(1 - r) counts there as -r - r^2 / 2, and only what that series leaves over is
+        sampled, so the estimate is unbiased at any rate and nearly exact at low ones.
+        """
+        arcs, absent = max(self.arcs, 1), self.non_edges.count
+        edge = edge.times(1 / arcs)
+        if absent == 0:
+            return sum_over_pairs(self.edges, source, target, edge)
+        non_edge = non_edge.times(1 / (absent if balanced else arcs))
+        series = Term()
+        if not self.negatives:
+            series = Term(
+                linear=non_edge.linear - non_edge.complement,
+                square=non_edge.square - non_edge.complement / 2,
+            )
+        total = sum_over_pairs(self.edges, source, target, edge.plus(series.times(-1)))
+        if any(series):
+            total = total + self._over_distinct_pairs(source, target, series)
+        if any(rest := non_edge.plus(series.times(-1))):
+            sample = self.non_edges.sample(self.negatives * arcs or max(arcs, _FEWEST_DRAWS))
+            rest = rest.times(absent / len(sample.targets))
+            total = total + sum_over_pairs(sample, source, target, rest)
+        return total
+
+    def _over_distinct_pairs(self, source: Tensor, target: Tensor, series: Term) -> Tensor:
+        """The sum of linear * r + square * r^2 over all u != v, in time linear in the nodes."""
+        own = (source * target).sum(1)
+        rates = self.over_nodes(source) @ self.over_nodes(target) - self.over_nodes(own)
+        if not series.square:
+            return series.linear * rates
+        squares = (self.inner(source, source) * self.inner(target, target)).sum()
+        return series.linear * rates + series.square * (squares - self.over_nodes(own**2))

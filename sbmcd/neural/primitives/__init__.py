@@ -1,0 +1,1 @@
+"""The operations where the time goes. Each has a numba version and a portable torch version."""

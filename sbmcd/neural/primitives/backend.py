@@ -1,0 +1,60 @@
+"""What the primitives share: which version runs, how kernels compile, and their memory."""
+
+import math
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+# Sums may be reordered, so that they vectorise, but NaN must still reach the loss.
+_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+serial_kernel = numba.njit(**_OPTIONS)
+threaded_kernel = numba.njit(parallel=True, **_OPTIONS)
+
+_spare: ContextVar[dict[int, list[np.ndarray]] | None] = ContextVar("spare", default=None)
+
+
+def is_tuned(tensor: Tensor) -> bool:
+    """Whether the numba kernels take this tensor. All others go the portable way."""
+    return tensor.is_cpu and tensor.dtype == torch.float32
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    """A CPU tensor as a kernel's argument, sharing its memory if it is contiguous."""
+    return tensor.detach().contiguous().numpy()
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Lets `empty` hand out the memory of dead tensors again.
+
+    The allocator returns large arrays to the system, so that each epoch would fault in every
+    page of every nodes x hidden array anew.
+    """
+    token = _spare.set({})
+    try:
+        yield
+    finally:
+        _spare.reset(token)
+
+
+def empty(*shape: int) -> Tensor:
+    """An uninitialised float32 CPU tensor, aligned as torch's own are."""
+    spare, size = _spare.get(), math.prod(shape)
+    if spare is None or size < 1 << 15:
+        return torch.empty(shape, dtype=torch.float32)
+    if size not in spare:
+        # Sizes that change from step to step must not pile up.
+        for blocks in spare.values():
+            blocks.clear()
+        spare[size] = []
+    block = spare[size].pop() if spare[size] else np.empty(size + 16, np.float32)
+    start = -block.ctypes.data % 64 // 4
+    view = block[start : start + size].reshape(shape)
+    weakref.finalize(view, spare[size].append, block)
+    return torch.from_numpy(view)

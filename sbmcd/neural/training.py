@@ -1,0 +1,80 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from sbmcd.errors import SbmcdError
+from sbmcd.neural.adam import Adam
+from sbmcd.neural.primitives.backend import reusing_memory
+
+CHECK_EVERY = 5
+PATIENCE = 10
+
+
+@dataclass(frozen=True)
+class History:
+    """What a training did."""
+
+    losses: list[float]
+    """One for each epoch that ran, from before its step."""
+    seconds: float
+    """Of the epochs alone."""
+
+
+def train(
+    module: nn.Module,
+    loss: Callable[[], Tensor],
+    *,
+    learning_rate: float,
+    weight_decay: float,
+    epochs: int,
+    early_stopping: bool,
+    on_epoch: Callable[[], None] = lambda: None,
+) -> History:
+    """Minimises `loss()` over the module's parameters, and leaves it in evaluation mode.
+
+    Losses are read from the device only at a check, every five epochs. Early stopping ends the
+    training after ten checks without a new lowest loss (Appendix A), where a check's loss is the
+    mean of its five epochs. The last weights are kept.
+    """
+    optimizer = Adam(module.parameters(), learning_rate, weight_decay)
+    losses: list[float] = []
+    lowest, stale = math.inf, 0
+    module.train().zero_grad()
+    began = time.perf_counter()
+    with reusing_memory(), torch.enable_grad():
+        while len(losses) < epochs and not (early_stopping and stale == PATIENCE):
+            unread = []
+            for _ in range(min(CHECK_EVERY, epochs - len(losses))):
+                unread.append(_step(loss, optimizer))
+                on_epoch()
+            for value in torch.stack(unread).tolist():
+                losses.append(value)
+                if not math.isfinite(value):
+                    raise _diverged(f"the loss is {value} at epoch {len(losses)}")
+            recent = sum(losses[-len(unread) :]) / len(unread)
+            lowest, stale = (recent, 0) if recent < lowest else (lowest, stale + 1)
+    seconds = time.perf_counter() - began
+    module.eval()
+    if not all(each.isfinite().all() for each in module.state_dict().values()):
+        raise _diverged(f"the weights are not finite after epoch {len(losses)}")
+    return History(losses, seconds)
+
+
+def _step(loss: Callable[[], Tensor], optimizer: Adam) -> Tensor:
+    value = loss()
+    value.backward()
+    optimizer.step()
+    return value.detach()
+
+
+def _diverged(cause: str) -> SbmcdError:
+    return SbmcdError(
+        f"Training diverged: {cause}. Lower the learning rate, or rescale very large features "
+        "or weights."
+    )
