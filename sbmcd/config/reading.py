@@ -1,18 +1,111 @@
 """How input files are read."""
 
+import codecs
 from dataclasses import dataclass
 from functools import partial
 
 from sbmcd.config.option import Options, option
+from sbmcd.errors import InputError
+
+FORMATS = (
+    *("text", "xlsx", "parquet", "json", "mtx", "npy", "npz"),
+    *("graphml", "gexf", "gml", "pajek", "metis", "adjlist"),
+)
 
 _reading = partial(option, panel="Reading files")
+_override = partial(option, None, panel="Reading files: overriding a guess")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is known of one file's layout. Whatever is None is worked out from the file."""
+
+    format: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    comment: str | None = None
+    decimal: str | None = None
+    text_encoding: str | None = None
+    prefix: str = ""
+    """What the names of this file's own flags start with."""
+
+    def flag(self, name: str) -> str:
+        """The flag that sets `name` for this file."""
+        return f"--no-{self.prefix}header" if name == "no-header" else f"--{self.prefix}{name}"
 
 
 @dataclass(frozen=True)
 class ReadOptions(Options):
     """The flags of every command that reads a graph."""
 
-    directed: bool = _reading(False, "Edges point from source to target.")
-    source: str | None = _reading(None, "Column of an edge's first node.", metavar="COL")
+    directed: bool | None = _reading(
+        None, "Edges point from source to target. Default: only if the file's format says so."
+    )
+    source: str | None = _reading(
+        None, "Column of an edge's first node: a name, or a number from 1.", metavar="COL"
+    )
     target: str | None = _reading(None, "Column of an edge's second node.", metavar="COL")
     weight: str | None = _reading(None, "Column of edge weights.", metavar="COL")
+    unweighted: bool = _reading(False, "Ignore the file's weights.")
+    count_repeats: bool = _reading(False, "Weigh each pair by the number of its rows.")
+    id_column: str | None = _reading(None, "Column of node ids in the features.", metavar="COL")
+    ignore_columns: str | None = _reading(None, "Feature columns to leave out.", metavar="A,B")
+    categorical: str | None = _reading(
+        None, "Feature columns that hold categories, whatever they look like.", metavar="A,B"
+    )
+
+    format: str | None = _override("Format of the edge file.", choices=FORMATS)
+    separator: str | None = _override(
+        "Separator of the edge file: a character, tab or space.", metavar="SEP"
+    )
+    header: bool | None = _override("The edge file's first row names its columns.")
+    skip_rows: int | None = _override("Lines above the edge table.", metavar="N", low=0)
+    sheet: str | None = _override("Worksheet that holds the edges.", metavar="NAME")
+    feature_format: str | None = _override("As --format, for the features.", choices=FORMATS)
+    feature_separator: str | None = _override("As --separator, for the features.", metavar="SEP")
+    feature_header: bool | None = _override("As --header, for the features.")
+    feature_skip_rows: int | None = _override(
+        "As --skip-rows, for the features.", metavar="N", low=0
+    )
+    feature_sheet: str | None = _override("As --sheet, for the features.", metavar="NAME")
+    comment: str | None = _override("What comment lines start with, or none.", metavar="TEXT")
+    decimal: str | None = _override("The decimal mark.", choices=("point", "comma"))
+    text_encoding: str | None = _override(
+        "Encoding of text that is not UTF-8, UTF-16 or Windows-1252.", metavar="NAME"
+    )
+    ignore_labels: bool = _reading(False, "Name GML and Pajek nodes by number, not by label.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unweighted and self.weight:
+            raise InputError("--weight and --unweighted contradict each other. Give one of them.")
+        for separator in (self.separator, self.feature_separator):
+            if separator not in (None, "tab", "space", "\\t") and len(str(separator)) != 1:
+                raise InputError(f"A separator is one character, tab or space, not '{separator}'.")
+        try:
+            codecs.lookup(self.text_encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"--text-encoding must be a name such as cp1251, not {self.text_encoding}."
+            ) from None
+
+    @property
+    def edge_layout(self) -> Layout:
+        own = (self.format, self.separator, self.header, self.skip_rows, self.sheet)
+        return Layout(*own, self.comment, self.decimal, self.text_encoding)
+
+    @property
+    def feature_layout(self) -> Layout:
+        return Layout(
+            self.feature_format,
+            self.feature_separator,
+            self.feature_header,
+            self.feature_skip_rows,
+            self.feature_sheet,
+            self.comment,
+            self.decimal,
+            self.text_encoding,
+            prefix="feature-",
+        )

@@ -1,0 +1,136 @@
+"""Splits delimited text into rows: separators, quotes and comments."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.formats.rows import PADDING, TEXT, Rows, mask, matches
+from sbmcd.formats.source import Source
+from sbmcd.formats.spreadsheet import ASSIGNMENT_COLUMNS, unguard
+
+_SEPARATORS = "\t;,|"
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+_MARKS = ("#", "%", "//", "```")
+_HELD = "\0"
+"""Stands in for a quoted cell while the text is split. No text file contains it."""
+_OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS) + "[\r\n]")
+
+
+def read_rows(source: Source) -> Rows:
+    """The rows of a text file, without blank ones and comments."""
+    text, separator = source.text(), source.layout.separator
+    if own := _OWN_HEADER.match(text):
+        rows = split(source, text, own[1]).without_blanks()
+        return replace(rows, cells=unguard(rows.cells)) if own[1] == "," else rows
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    if skip := source.layout.skip_rows:
+        text = re.sub(r"[^\r\n]*(\r\n?|\n)", "\n", text, count=skip)
+    rows = split(source, text, _NAMED.get(separator or "", separator) or _guess_separator(text))
+    return _without_comments(source, rows.without_blanks())
+
+
+def split(source: Source, text: str, separator: str) -> Rows:
+    """A row for every line, blank ones too. Arrow does the work, for runs of spaces as well."""
+    text, held = _hold_quoted(text, separator)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = pc.split_pattern(pa.array([text], TEXT), "\n").values
+    if separator == " ":
+        lists = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        lists = pc.split_pattern(lines, separator)
+    cells = lists.values
+    if padding := "".join(c for c in PADDING + "\t" if c in text and c != separator):
+        cells = pc.utf8_trim(cells, padding)
+    offsets = lists.offsets.to_numpy()
+    numbers = np.arange(1, len(offsets))
+
+    def row_of(flags: np.ndarray) -> np.ndarray:
+        return np.searchsorted(offsets, np.flatnonzero(flags), side="right") - 1
+
+    unclosed = row_of(matches(cells, '"[^"]*')) if '"' in text else np.empty(0, int)
+    if held:
+        quoted = pc.replace_substring(pa.array(held, TEXT), '""', '"')
+        places = mask(pc.equal(cells, _HELD))
+        cells = pc.replace_with_mask(cells, pa.array(places), pc.utf8_trim(quoted, PADDING))
+        breaks = pc.count_substring_regex(quoted, r"\r\n?|\n").to_numpy()
+        numbers += np.bincount(row_of(places) + 1, breaks, len(offsets))[:-1].cumsum().astype(int)
+    for row in unclosed:
+        if not lines[row].as_py().lstrip().startswith(_MARKS):
+            raise source.error("a quote opens and never closes. Close or remove it.", numbers[row])
+    return Rows(cells, offsets[:-1], np.diff(offsets), numbers, separator)
+
+
+def _hold_quoted(text: str, separator: str) -> tuple[str, list[str]]:
+    """Take out the cells that may contain separators: quoted ones, and NetworkX's dictionaries."""
+    if "{" in text and re.search(r"[ \t,;]\{('.*)?\}[\r\n]", text[:100_000]):
+        text = re.sub(
+            r"(?<=[ \t,;])\{('[^\r\n]*)?\}(?![^\r\n])",
+            lambda found: '"' + found[0].replace('"', '""') + '"',
+            text,
+        )
+    if '"' not in text:
+        return text, []
+    inside = r"[^ \t\r\n]" if separator == " " else rf"[^{re.escape(separator)}\r\n]"
+    spaces = "" if separator == " " else " *+"
+    parts = re.split(rf'(?<!{inside}){spaces}"((?:[^"]++|"")*+)"{spaces}(?!{inside})', text)
+    return _HELD.join(parts[::2]), parts[1::2]
+
+
+def _guess_separator(text: str) -> str:
+    """The separator that most of the first lines have, and have equally often."""
+    head = _hold_quoted(text[:500_000].lstrip(), " ")[0]
+    head = re.sub(r'(?<![^\t;,|\r\n ])"(?:[^"]++|"")*+"', _HELD, head)
+    lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=500)[:500] if line.strip()]
+    if len(text) > 500_000:
+        lines = lines[:-1] or lines
+    lines = [line for line in lines if not line.lstrip().startswith(_MARKS)] or lines
+
+    def fit(separator: str | None) -> tuple[float, float]:
+        widths = Counter(len(line.split(separator)) for line in lines)
+        del widths[1]
+        total = max(len(lines), 1)
+        return widths.total() / total, max(widths.values(), default=0) / total
+
+    best = max(_SEPARATORS, key=fit)
+    present, regular = fit(best)
+    if best == "\t":
+        spaced = regular < 1 and fit(None)[1] == 1
+    else:  # the commas of `a b 0,5` are decimal marks
+        spaced = all(re.fullmatch(r"([^,\s]+\s+){2,}(\d+,\d+|[^,\s]+)\s*", line) for line in lines)
+    return " " if spaced or (present <= 0.5 and fit(None)[0] > present) else best
+
+
+def _without_comments(source: Source, rows: Rows) -> Rows:
+    """Drop comments. A row like `#python,#java`, which fits a table of text ids, is data."""
+    given = source.layout.comment
+    marks = _MARKS if given is None else () if given in ("", "none") else (given,)
+    comment = np.zeros(len(rows), dtype=bool)
+    for mark in marks:
+        if mark[0].encode() in source.data or not mark.isascii():
+            comment |= mask(pc.starts_with(rows.cells, mark))[rows.starts]
+    if not comment.any():
+        return rows
+    marked, plain = rows[comment], rows[~comment]
+    if given is None and marked.row(0)[0] != "#separator":  # how a Zeek log starts
+        sample = (plain if len(plain) else marked)[:1000]
+        if not (len(plain) and matches(sample[1:].column(0), r"\d+").all() and len(plain) > 2):
+            fits = marked.counts == np.bincount(sample.counts).argmax()
+            fits &= matches(marked.column(0), r"[#%][^\s#%].*") & mask(
+                pc.not_equal(marked.column(1), "")
+            )
+            comment[comment] = ~fits
+            if fits.any():
+                source.note(
+                    f"rows like '{marked[fits].row(0)[0]}' are read as data (see --comment)."
+                )
+    above = len(rows) if comment.all() else int(comment.argmin())
+    preamble = tuple(str(rows.separator).join(rows.row(i)) for i in range(min(above, 1000)))
+    if later := np.count_nonzero(comment[above:]):
+        source.note(f"comment lines skipped among the rows: {later:,} (see --comment).")
+    return replace(rows[~comment] if later else rows[above:], preamble=preamble)

@@ -1,0 +1,247 @@
+"""Reads a table as edges: which row is the header, and which columns are the ends and weights."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.build import EdgeList
+from sbmcd.formats.adjacency import read_adjacency, refuse_other_matrices
+from sbmcd.formats.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.rows import matches
+from sbmcd.formats.source import Source
+from sbmcd.formats.table import Table, key, shown
+from sbmcd.formats.tables import SAMPLE, Expected, counts_up, read_table, words_above_numbers
+
+_ROLE = r"(node|vertex|user|ip|host|addr|address)?(id|name)?"
+_ENDS = [
+    (first + _ROLE, second + _ROLE)
+    for first, second in (
+        ("source", "target"),
+        ("(source|src|origin)", "(destination|dest|dst|tgt|trg)"),
+        ("from", "to"),
+        ("sender", "(receiver|recipient)"),
+        ("start", "end"),
+        ("idorigh", "idresph"),
+    )
+]
+_WEIGHT = "(edge)?weights?"
+
+
+def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
+    """An edge list, or an adjacency matrix saved as a table."""
+    asked = {key(name) for name in (options.source, options.target, options.weight) if name}
+    asked = {name for name in asked if not name.isdigit()}
+
+    def familiar(cells: list[str]) -> bool:
+        keys = [key(cell) for cell in cells]
+        return bool(asked and asked <= set(keys)) or _named_ends(keys) is not None
+
+    table = read_table(source, Expected(familiar, _has_header, ("edges", "links", "ties")))
+    if options.source is None and options.target is None and not familiar(table.names):
+        if matrix := read_adjacency(table, options):
+            return matrix
+        refuse_other_matrices(table)
+
+    first, second = _ends(table, options)
+    weights, origin = read_weights(table, options, (first, second))
+    source.note(f"edges from {table.name(first)} to {table.name(second)}, {origin}.")
+    edges = EdgeList.from_ends(table.ids(first), table.ids(second), weights)
+    return with_direction(edges, _arrows(table), options)
+
+
+def read_weights(
+    table: Table,
+    options: ReadOptions,
+    ends: tuple[int, int],
+    usual: str = _WEIGHT,
+    default: float | None = None,
+) -> tuple[np.ndarray | None, str]:
+    """Each row's weight, if there are any, and where they come from in words.
+
+    `usual` matches the name of the weights' column; `default` is the weight of an empty cell.
+    """
+    others = [index for index in table.data_columns if index not in ends]
+    third = table.rows[:SAMPLE].column(2) if not table.header and others[:1] == [2] else None
+    if options.unweighted:
+        return None, "unweighted"
+    if third is not None and matches(third, r"\{.*\}").all():
+        table = _dictionary_entries(table, options.weight)
+        index = 0 if table.width else None
+    elif options.weight is not None:
+        index = table.find(options.weight, "--weight")
+    elif third is not None:
+        index = 2 if is_number(third).sum() > (~is_missing(third)).sum() / 2 else None
+    else:
+        index = next((index for index in table.headed(usual) if index in others), None)
+    if index is None:
+        unused = shown([table.name(index) for index in others if index < table.width])
+        return None, f"unweighted (--weight could name {unused})" if unused else "unweighted"
+
+    weights = read_numbers(table, index)
+    if default is not None:
+        weights = np.where(matches(table.column(index), ""), default, weights)
+    remedy = "Correct it, or give --unweighted."
+    table.refuse(~np.isfinite(weights), index, f"is not a finite number. {remedy}")
+    table.refuse(weights < 0, index, f"is a negative weight. {remedy}")
+    return weights, f"weighted by {table.name(index)}"
+
+
+def with_direction(edges: EdgeList, arrows: np.ndarray | None, options: ReadOptions) -> EdgeList:
+    """Apply `--directed`, else what the file says of each edge.
+
+    In a directed graph, an edge that the file calls undirected goes both ways, unless the file
+    calls them all so: then `--directed` can only mean that the file is wrong.
+    """
+    stated = arrows is not None and bool(arrows.any())
+    directed = stated if options.directed is None else options.directed
+    if arrows is None or not (stated and directed) or arrows.all():
+        return replace(edges, directed=directed)
+    weights = edges.weights
+    return EdgeList(
+        edges.ids,
+        np.concatenate([edges.sources, edges.targets[~arrows]]),
+        np.concatenate([edges.targets, edges.sources[~arrows]]),
+        None if weights is None else np.concatenate([weights, weights[~arrows]]),
+        directed=True,
+    )
+
+
+def _arrows(table: Table) -> np.ndarray | None:
+    """Which edges are directed, by KONECT's first line or Gephi's Type column."""
+    first_comment = "".join(table.rows.preamble[:1])
+    if re.match(r"%\s*bip\s+\w+$", first_comment):
+        raise table.source.error(
+            "the two sides of this bipartite graph share their numbers. "
+            "Give each side's ids a prefix of its own, and delete this line.",
+            1,
+        )
+    if re.match(r"%\s*asym\b", first_comment):
+        return np.ones(len(table), dtype=bool)
+    for index in table.headed("type"):
+        if matches(table.column(index).unique(), "(un)?directed|mutual|").all():
+            return matches(table.column(index), "directed")
+    return None
+
+
+def _named_ends(keys: list[str]) -> tuple[int, int] | None:
+    for patterns in _ENDS:
+        found = [[i for i, name in enumerate(keys) if re.fullmatch(end, name)] for end in patterns]
+        if all(found):
+            return found[0][0], found[1][0]
+    return None
+
+
+def _ends(table: Table, options: ReadOptions) -> tuple[int, int]:
+    """The columns asked for, else those with familiar names, else the first two."""
+    given = [
+        None if name is None else table.find(name, flag)
+        for name, flag in ((options.source, "--source"), (options.target, "--target"))
+    ]
+    named = _named_ends([key(name) for name in table.header or ()])
+    not_ends = table.headed(_WEIGHT) + (table.headed("(edge)?id") if table.width > 2 else [])
+    if options.weight and table.header:
+        not_ends.append(table.find(options.weight, "--weight"))
+    columns = table.data_columns if len(table.data_columns) > 1 else range(table.width)
+    spare = [index for index in columns if index not in not_ends]
+    if len(spare) < 2:
+        spare = list(columns)
+    if named is None and given == [None, None]:
+        _check_first_columns(table, spare[:2])
+    for side in (0, 1):
+        if given[side] is None:
+            choices = [named[side], *named] if named else spare
+            given[side] = next((index for index in choices if index not in given), None)
+    first, second = given
+    if first is None or second is None:
+        raise table.error(
+            0,
+            "an edge needs two columns, but there is one. "
+            "If the fields have an unusual separator, give --separator.",
+        )
+    if first == second:
+        raise table.source.error("--source and --target name the same column. Give two columns.")
+    return first, second
+
+
+def _check_first_columns(table: Table, columns: list[int]) -> None:
+    """A log starts with a time, which must not become a node."""
+    for index in columns if table.width > 2 else ():
+        cells = table.rows[:SAMPLE].column(index)
+        timed = index in table.headed("ts|time|timestamp|date|datetime|year")
+        if timed or matches(cells, r"\d{4}-\d\d-\d\d([ t]\d\d:.*)?").all():
+            raise table.source.error(
+                f"{table.name(index)} holds times, not nodes. "
+                f"Give --source and --target from: {shown(table.names, 40)}."
+            )
+
+
+def _dictionary_entries(table: Table, wanted: str | None) -> Table:
+    """One entry of the dictionaries that NetworkX writes, as a table: 1 where a row lacks it."""
+    name = wanted or "weight"
+    pattern = rf"[{{ ]'{re.escape(name)}': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
+    values = pc.struct_field(pc.extract_regex(table.column(2), pattern), 0)
+    if values.null_count == len(values):
+        if wanted:
+            raise table.source.error(f"no edge has an attribute '{wanted}'. Check --weight.")
+        return replace(table, width=0)
+    count = len(values)
+    rows = replace(
+        table.rows, cells=values.fill_null("1"), starts=np.arange(count), counts=np.ones(count, int)
+    )
+    return Table(table.source, rows, 1, (name,))
+
+
+def _has_header(table: Table) -> bool:
+    """Whether a first row without familiar names is a header, or the first edge."""
+    first, body = table.rows.row(0)[: table.width], table.rows[1:]
+    if len(first) < 2 or not len(body):
+        return False
+    if not first[0] or _heads_matrix(table, first):
+        return True
+    if is_number(pa.array(first[:2])).all():
+        words = ~is_number(body[:SAMPLE].column(0)) & ~is_number(body[:SAMPLE].column(1))
+        return first[0] == "0" and counts_up(first) and bool(words.all())
+    ends = pa.concat_arrays([body.column(0), body.column(1)])
+    if pc.any(pc.is_in(ends, pa.array(first[:2], ends.type))).as_py():
+        return False
+    if (contrast := words_above_numbers(table)) is not None:
+        return contrast
+    return _unlike_an_edge(table, first[:2], ends)
+
+
+def _heads_matrix(table: Table, first: list[str]) -> bool:
+    """Whether the first row names the rows below it, as in an adjacency matrix."""
+    if len(table) == table.width + 1 > 4 and counts_up(first):
+        return True
+    return len(table) == table.width > 2 and sorted(first[1:]) == sorted(
+        table.rows[1:].column(0).to_pylist()
+    )
+
+
+def _unlike_an_edge(table: Table, first: list[str], ends: pa.Array) -> bool:
+    """Judge two words that occur nowhere else: column names, or a pair apart from the graph."""
+
+    def look(cell: str) -> tuple[bool, ...]:
+        return bool(re.search(r"\d", cell)), len(cell) == 1, "@" in cell, "." in cell
+
+    sample = table.rows[1:SAMPLE]
+    ids = sample.column(0).to_pylist() + sample.column(1).to_pylist()
+    stem = first[0][:-1]
+    if len(stem) > 2 and stem == first[1][:-1] and not any(id.startswith(stem) for id in ids):
+        return True  # gene1, gene2
+    if {look(cell) for cell in first}.isdisjoint(map(look, ids)):
+        return True
+    if any(any(look(cell)) for cell in first):
+        return False
+    codes = ends.dictionary_encode().indices.to_numpy()
+    once = (np.bincount(codes) == 1)[codes].reshape(2, -1)
+    if once.all(axis=0).any() or len(table) < 6:
+        raise table.error(
+            0, f"'{shown(first)}' may be column names or an edge. Give --header or --no-header."
+        )
+    table.source.note(f"took '{shown(first)}' for column names (see --no-header).")
+    return True

@@ -1,0 +1,65 @@
+"""What GraphML, GEXF, GML and Pajek have in common: nodes and edges with named attributes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sbmcd.formats.source import Source
+from sbmcd.formats.table import Table
+
+Attributes = dict[str, str]
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    nodes: Table
+    """The ids come first."""
+    edges: Table
+    """The two ends come first."""
+    arrows: np.ndarray
+    """Which edges are directed."""
+
+
+@dataclass
+class Records:
+    """Collects what a parser meets. Keys with a space before them cannot clash with attributes."""
+
+    nodes: list[Attributes] = field(default_factory=list)
+    edges: list[Attributes] = field(default_factory=list)
+    arrows: list[bool] = field(default_factory=list)
+    node_lines: list[int] = field(default_factory=list)
+    edge_lines: list[int] = field(default_factory=list)
+
+    def node(self, id: str, attributes: Attributes, line: int) -> None:
+        self.nodes.append({**attributes, " id": id})
+        self.node_lines.append(line)
+
+    def edge(self, ends: tuple[str, str], attributes: Attributes, arrow: bool, line: int) -> None:
+        self.edges.append({**attributes, " source": ends[0], " target": ends[1]})
+        self.arrows.append(arrow)
+        self.edge_lines.append(line)
+
+    def name_by_label(self, source: Source) -> None:
+        """Where ids are mere serial numbers, use the labels, if each node has its own."""
+        label = {node[" id"]: node.get("label", "").strip() for node in self.nodes}
+        if not any(label.values()):
+            return
+        if len(set(label.values()) - {""}) < len(self.nodes):
+            source.note("nodes keep their numbers, since labels repeat or are missing.")
+            return
+        for node in self.nodes:
+            node[" id"] = node.pop("label")
+        for edge, line in zip(self.edges, self.edge_lines, strict=True):
+            for end in (" source", " target"):
+                if edge[end] not in label:
+                    raise source.error(f"there is no node '{edge[end]}'. Declare it.", line)
+                edge[end] = label[edge[end]]
+
+    def tables(self, source: Source) -> GraphFile:
+        if not self.nodes and not self.edges:
+            raise source.error("it holds no nodes. Check the step that wrote it.")
+        return GraphFile(
+            Table.from_records(source, self.nodes, [" id"], self.node_lines),
+            Table.from_records(source, self.edges, [" source", " target"], self.edge_lines),
+            np.array(self.arrows, dtype=bool),
+        )

@@ -1,0 +1,175 @@
+"""Reads communities: a truth, or assignments that were written earlier."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from sbmcd.config.reading import Layout, ReadOptions
+from sbmcd.core.ids import canonical, numbered
+from sbmcd.core.membership import Membership
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.formats import graphs, matrices
+from sbmcd.formats.delimited import read_rows
+from sbmcd.formats.nodes import ID_NAMES, names_ids
+from sbmcd.formats.numbers import is_number, read_numbers
+from sbmcd.formats.rows import Rows, matches
+from sbmcd.formats.source import Source, open_source
+from sbmcd.formats.table import Table, key, shown
+from sbmcd.formats.tables import SAMPLE, Expected, find_table, read_table, words_above_numbers
+
+_LABEL_NAMES = (
+    "(community|cluster|class|group|block|module|partition|truth|category)(id|name)?",
+    "modularityclass|membership|groundtruth|gt",
+    "labels?",
+)
+_FLAG = "--truth-column"
+
+
+def read_labels(
+    path: str,
+    column: str | None = None,
+    observer: Observer = SILENT,
+    per_line: bool | None = None,
+    layout: Layout | None = None,
+) -> Membership:
+    """`per_line` says whether each line is a community; by default the file's shape decides.
+
+    Communities are numbered in the order of their names, so numbers from 0 up stay as they are.
+    """
+    source = open_source(path, layout or Layout(), observer)
+    if source.format in matrices.FORMATS:
+        return _from_matrix(source)
+    if source.format in graphs.FORMATS:
+        nodes = graphs.read_graph_file(source, ReadOptions()).nodes
+        if column is None and nodes.headed("communities") and nodes.headed("confidences"):
+            return _from_written_cover(nodes)
+        return _from_table(nodes, 0, column)
+
+    def familiar(cells: list[str]) -> bool:
+        if column and not column.lstrip("-").isdigit():
+            return key(column) in map(key, cells)
+        return names_ids(cells)
+
+    expected = Expected(familiar, _has_header, ("communities", "labels", "nodes"))
+    if source.format in ("text", "adjlist"):
+        rows = read_rows(source)
+        if per_line or (per_line is None and column is None and _lists_communities(source, rows)):
+            source.note("read as one community on each line.")
+            lines, ids = rows.tail(0)
+            return _membership(ids, numbered(len(rows)).take(lines))
+        table = find_table(source, rows, expected)
+    else:
+        table = read_table(source, expected)
+    if not len(table):
+        raise source.error("there are no rows of data. Check the step that wrote it.")
+    named = [index for pattern in ID_NAMES for index in table.headed(pattern)]
+    unnamed = [index for index in table.data_columns if index not in _label_columns(table)]
+    first = unnamed[:1] if len(table.data_columns) > 1 else []
+    return _from_table(table, [*named, *first, 0][0], column)
+
+
+def _lists_communities(source: Source, rows: Rows) -> bool:
+    """Node-label rows are all as long, and short unless a header or a repeated label shows more."""
+    top = [rows.row(index) for index in range(min(len(rows), 5))]
+    if ".cmty" in source.name or not top:
+        return bool(top)
+    if any(map(names_ids, top)) or not top[0][0]:
+        return False
+    sample = rows[:SAMPLE]
+    lengths = np.bincount(sample.tail(0)[0])
+    if len(lengths) > 1 and (lengths[1:] <= 2).mean() > 0.9:
+        return False
+    if len(set(sample.counts)) > 1 or len(rows) == 1:
+        return True
+    cells = sample.tail(0)[1]
+    return len(cells.unique()) > 0.75 * len(cells) and not matches(cells, r"\d*\.\d+").any()
+
+
+def _has_header(table: Table) -> bool:
+    """In doubt the row is data: a stray node is harmless, since files are joined by id."""
+    first = table.rows.row(0)[: table.width]
+    named = Table(table.source, table.rows, table.width, tuple(first))
+    if first[-1] in table.rows[1:SAMPLE].column(table.width - 1).to_pylist():
+        return False
+    return not first[0] or bool(_label_columns(named) or words_above_numbers(table))
+
+
+def _label_columns(table: Table) -> list[int]:
+    return [index for pattern in _LABEL_NAMES for index in table.headed(pattern)]
+
+
+def _from_table(table: Table, id_column: int, column: str | None) -> Membership:
+    others = [index for index in table.data_columns if index != id_column]
+    if column is not None:
+        index = table.find(column, _FLAG)
+    elif not others:
+        raise table.source.error("expected a node and its community on each row. Add a column.")
+    else:
+        index = _guess_label_column(table, others)
+        if len(others) > 1 and table.name(index) != "community":
+            table.source.note(f"communities from {table.name(index)} (see {_FLAG}).")
+    ids, labels, confidence = table.ids(id_column), table.column(index), None
+    for place in table.headed("confidence"):
+        confidence = read_numbers(table, place)
+    return _membership(ids, labels, confidence)
+
+
+def _guess_label_column(table: Table, others: list[int]) -> int:
+    def groups_nodes(index: int) -> bool:
+        return len(table.column(index).unique()) < len(table)
+
+    named = [index for index in _label_columns(table) if index in others]
+    if len(others) == 1 or (named and key(table.name(named[0])) != "label"):
+        return (named or others)[0]
+    if not table.header:  # `node label confidence`, or `node features... label`
+        return others[0] if len(others) == 2 else others[-1]
+    grouping = [index for index in named if groups_nodes(index)] or [*filter(groups_nodes, others)]
+    if len(grouping) == 1:
+        return grouping[0]
+    raise table.source.error(
+        f"which column holds the communities? Give {_FLAG} one of: "
+        f"{shown([table.name(index) for index in others], 40)}."
+    )
+
+
+def _from_written_cover(nodes: Table) -> Membership:
+    """A graph file lists each node's communities and confidences, with spaces between."""
+    labels, confidences = (
+        pc.ascii_split_whitespace(nodes.column(nodes.headed(name)[0]))
+        for name in ("communities", "confidences")
+    )
+    with nodes.source.parsing("assignments"):
+        confidence = confidences.values.cast(pa.float64()).to_numpy().reshape(len(labels.values))
+    return _membership(nodes.ids(0).take(pc.list_parent_indices(labels)), labels.values, confidence)
+
+
+def _from_matrix(source: Source) -> Membership:
+    """A label for each node, or a nodes x communities matrix."""
+    matrix = matrices.read_matrix(source, "labels")
+    ids = numbered(matrix.shape[0])
+    if matrix.shape[1] == 1 and not sparse.issparse(matrix):
+        return _membership(ids, pa.array(matrix[:, 0].astype(float)).cast(pa.string()))
+    values = matrices.stored(matrix)
+    complaint = "is not a membership: 0 or 1. Save one label for each node instead."
+    matrices.refuse_values(source, matrix, (values != 0) & (values != 1), complaint)
+    return Membership(ids, sparse.csr_array(sparse.csr_array(matrix != 0), dtype=np.float64))
+
+
+def _membership(
+    ids: pa.Array, labels: pa.Array, confidence: np.ndarray | None = None
+) -> Membership:
+    """From a row for each membership. A label of -1, or none, leaves its node in no community."""
+    ids, nodes = canonical(ids)
+    labels = pc.replace_substring_regex(labels, r"^(-?[0-9]+)[.,]0+$", r"\1")
+    unplaced = "-1|" + ("|na|nan|n/a|null" if is_number(labels[:SAMPLE]).mean() > 0.5 else "")
+    placed = ~matches(labels, unplaced)
+    names, communities = canonical(labels.filter(placed))
+    if confidence is None:
+        confidence = np.ones(len(nodes))
+    values = np.where((confidence > 0) & (confidence <= 1), confidence, 1)[placed]
+    pairs = nodes[placed].astype(np.int64) * len(names) + communities
+    order = np.lexsort((-values, pairs))
+    kept = order[np.diff(pairs[order], prepend=-1) > 0]
+    entries = values[kept], (nodes[placed][kept], communities[kept])
+    return Membership(ids, sparse.csr_array(entries, shape=(len(ids), len(names))))

@@ -1,0 +1,115 @@
+"""Matrix files: NumPy's `.npy`, SciPy's and NOCD's `.npz`, and Matrix Market. Never unpickled."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.build import EdgeList
+from sbmcd.core.graph import Matrix
+from sbmcd.formats.adjacency import matrix_edges
+from sbmcd.formats.source import Source
+
+FORMATS = ("npy", "npz", "mtx")
+
+_BUNDLED = {
+    "edges": ("adj_matrix", "adj", "edge_index"),
+    "features": ("attr_matrix", "attr", "features", "x"),
+    "labels": ("labels", "y"),
+}
+
+
+def read_matrix(source: Source, part: str) -> Matrix:
+    """A dense or CSR matrix of real numbers. `part` chooses from a file that holds several."""
+    with source.parsing(f"a matrix (.{source.format})"):
+        if source.format == "mtx":
+            matrix = _read_market(source)
+        elif source.format == "npy":
+            matrix = np.load(io.BytesIO(source.data), allow_pickle=False)
+        else:
+            matrix = _read_archive(source, part)
+        if matrix.dtype.kind not in "biuf" or matrix.ndim not in (1, 2) or 0 in matrix.shape:
+            raise source.error(
+                f"expected a matrix of real numbers, not {matrix.dtype} of shape {matrix.shape}. "
+                "Save one row for each node."
+            )
+        if not sparse.issparse(matrix):
+            return matrix.reshape(len(matrix), -1)
+        source.check_declared(max(matrix.shape), "rows or columns")
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)
+        matrix = sparse.csr_array(matrix.reshape(matrix.shape[0], -1))
+        matrix.sum_duplicates()
+        return matrix
+
+
+def refuse_values(source: Source, matrix: Matrix, bad: np.ndarray, complaint: str) -> None:
+    """Raise at the first of the `stored` values that is bad, if any."""
+    if bad.any():
+        at = int(bad.argmax())
+        if sparse.issparse(matrix):
+            row, column = np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]
+        else:
+            row, column = divmod(at, matrix.shape[1])
+        value = stored(matrix).flat[at]
+        raise source.error(f"{value} in row {row}, column {column} (from 0) {complaint}")
+
+
+def stored(matrix: Matrix) -> np.ndarray:
+    return matrix.data if sparse.issparse(matrix) else matrix
+
+
+def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
+    """A square adjacency, or a dense list of edges: E x 2, 2 x E, or E x 3 with weights."""
+    matrix = read_matrix(source, "edges")
+    values = stored(matrix)
+    bad = ~np.isfinite(values) | (values < 0)
+    refuse_values(source, matrix, bad, "is not a finite number from 0 up. Correct it.")
+    rows, columns = matrix.shape
+    if rows == columns:
+        return matrix_edges(source, matrix, options)
+    listed = matrix.T if rows == 2 else matrix
+    if sparse.issparse(matrix) or listed.shape[1] not in (2, 3) or (listed[:, :2] % 1).any():
+        raise source.error(
+            f"an adjacency matrix is square, but this one is {rows:,} x {columns:,}. "
+            "If it holds features, give it to --features."
+        )
+    source.note("read as a list of edges between numbered nodes.")
+    weights = listed[:, 2].astype(float) if listed.shape[1] == 3 else None
+    with source.parsing("a list of edges"):
+        ends = [pa.array(listed[:, side].astype(np.uint64)).cast(pa.string()) for side in (0, 1)]
+    return EdgeList.from_ends(
+        *ends, None if options.unweighted else weights, bool(options.directed)
+    )
+
+
+def _read_market(source: Source) -> Matrix:
+    from scipy.io import mminfo, mmread
+
+    text = "\n".join(source.text().strip().splitlines()).encode() + b"\n"
+    rows, columns, entries, *_ = mminfo(io.BytesIO(text))
+    source.check_declared(max(rows, columns, entries), "rows, columns or entries")
+    return mmread(io.BytesIO(text), spmatrix=False)
+
+
+def _read_archive(source: Source, part: str) -> Matrix:
+    source.archive()
+    archive: Any = np.load(io.BytesIO(source.data), allow_pickle=False)
+    if "format" in archive:
+        return sparse.load_npz(io.BytesIO(source.data))
+    for name in _BUNDLED[part]:
+        for prefix in (f"{name}.", f"{name}_"):
+            if f"{prefix}indptr" in archive:
+                arrays = tuple(archive[prefix + item] for item in ("data", "indices", "indptr"))
+                return sparse.csr_array(arrays, shape=tuple(archive[f"{prefix}shape"]))
+        if name in archive:
+            return archive[name]
+    if len(archive.files) != 1:
+        raise source.error(
+            f"none of its arrays ({', '.join(archive.files[:12])}) holds the {part}. "
+            "Save the matrix alone, with scipy.sparse.save_npz or numpy.save."
+        )
+    return archive[archive.files[0]]

@@ -1,0 +1,68 @@
+"""Files with a line for each node that lists its neighbours: METIS, and NetworkX's adjlist."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.build import EdgeList
+from sbmcd.core.ids import numbered
+from sbmcd.formats.delimited import read_rows, split
+from sbmcd.formats.rows import matches, spans
+from sbmcd.formats.source import Source
+
+
+def read_adjacency_lists(source: Source, options: ReadOptions) -> EdgeList:
+    rows = read_rows(source)
+    owners, neighbours = rows.tail(1)
+    ids = pa.concat_arrays([rows.column(0), neighbours]).cast(pa.string())
+    source.note("read as a node and its neighbours on each line.")
+    return EdgeList(ids, owners, np.arange(len(rows), len(ids)), None, bool(options.directed))
+
+
+def read_metis(source: Source, options: ReadOptions) -> EdgeList:
+    """After the header, line i lists the neighbours of node i, from 1. An empty line is a node."""
+    rows = split(source, source.text(), " ")
+    rows = rows[~matches(rows.column(0), "%.*")]
+    filled = np.flatnonzero(~matches(rows.column(0), ""))
+    header = " ".join(rows.row(filled[0])) if len(filled) else ""
+    found = re.fullmatch(r"(\d{1,18}) (\d{1,18})(?: ([01]{1,3}))?(?: (\d{1,3}))?", header)
+    if not found:
+        raise source.error("METIS starts with `nodes edges`. For an edge list, give --format text.")
+    count, declared, flags = int(found[1]), int(found[2]), (found[3] or "").zfill(3)
+    if not filled[-1] - filled[0] <= count < len(rows) - filled[0]:
+        raise source.error(
+            f"it declares {count:,} nodes but has lines for {filled[-1] - filled[0]:,}. "
+            "Correct the count; for an edge list, give --format text."
+        )
+    rows = rows[filled[0] + 1 : filled[0] + 1 + count]
+
+    skipped = int(flags[0]) + int(flags[1]) * int(found[4] or 1)  # a node's size and weights
+    step = 1 + int(flags[2])
+    lengths = np.where(matches(rows.column(0), ""), 0, np.maximum(rows.counts - skipped, 0))
+    cells = rows.cells.take(spans(rows.starts + skipped, lengths))
+    owners = np.repeat(np.arange(count), lengths)
+
+    def refuse(bad: np.ndarray, complaint: str) -> None:
+        if bad.any():
+            raise source.error(f"{complaint} Correct the line.", rows.lines[bad.argmax()])
+
+    def on_lines(bad: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        return np.bincount(lines[bad], minlength=count) > 0
+
+    refuse(lengths % step > 0, "a neighbour has no weight.")
+    refuse(on_lines(~matches(cells, r"\d{1,18}(\.\d+)?"), owners), "expected only numbers.")
+    values = cells.cast(pa.float64()).to_numpy()
+    owners, neighbours = owners[::step], values[::step]
+    outside = (neighbours < 1) | (neighbours > count) | (neighbours % 1 > 0)
+    refuse(on_lines(outside, owners), f"a neighbour is not a node from 1 to {count}.")
+    if len(owners) not in (declared, 2 * declared):
+        raise source.error(
+            f"it declares {declared:,} edges but lists {len(owners):,} neighbours. Correct the count."
+        )
+    weights = values[1::2] if step == 2 and not options.unweighted else np.ones(len(owners))
+    matrix = sparse.csr_array((weights, (owners, neighbours.astype(int) - 1)), (count, count))
+    source.note("read as METIS; nodes are numbered from 1.")
+    return EdgeList.from_matrix(matrix, numbered(count, first=1), options.directed)

@@ -1,0 +1,117 @@
+"""Reads a table with a row for each node: its header, its id column and its rows' identity."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.ids import canonical, numbered, positions
+from sbmcd.formats import graphs
+from sbmcd.formats.numbers import is_number
+from sbmcd.formats.rows import mask, matches
+from sbmcd.formats.source import Source
+from sbmcd.formats.table import Table, key
+from sbmcd.formats.tables import Expected, counts_up, read_table, words_above_numbers
+
+ID_NAMES = ("(node|vertex)?id", "node|vertex", "(node|vertex)?name")
+"""What a column of node ids is usually called, the surest first."""
+
+
+def names_ids(cells: list[str]) -> bool:
+    """Whether a row is a header with a usual name for the ids."""
+    return any(re.fullmatch("|".join(ID_NAMES), key(cell)) for cell in cells)
+
+
+def read_node_table(
+    source: Source, options: ReadOptions, linked: pa.Array | None
+) -> tuple[Table, int | None, pa.Array]:
+    """A table with one row for each node, which column holds the ids, and the ids.
+
+    `linked` is the ids of the edges, if there is an edge file.
+    """
+    asked = key(options.id_column or "")
+
+    def familiar(cells: list[str]) -> bool:
+        if asked and not asked.isdigit():
+            return asked in map(key, cells)
+        return names_ids(cells) and not _is_node(cells[0], linked)
+
+    def has_header(table: Table) -> bool:
+        first = table.rows.row(0)[: table.width]
+        if not first[0]:
+            return True
+        if _is_node(first[0], linked):
+            return False
+        numbered_columns = len(first) > 3 and counts_up(first[1:])
+        return numbered_columns or words_above_numbers(table) is not False
+
+    if source.format in graphs.FORMATS:
+        table = graphs.read_graph_file(source, options).nodes
+        index: int | None = table.find(options.id_column or "1", "--id-column")
+    else:
+        table = read_table(source, Expected(familiar, has_header, ("nodes", "features")))
+        index = _id_column(table, options, linked)
+    if index is None:
+        source.note("no column holds ids, so row i is node i, from 0 (see --id-column).")
+        return table, None, numbered(len(table))
+    table = _without_repeats(_without_total(table, index, linked), index)
+    return table, index, table.ids(index).cast(pa.string())
+
+
+def _is_node(cell: str, linked: pa.Array | None) -> bool:
+    return linked is not None and bool((positions(linked, pa.array([cell])) >= 0).any())
+
+
+def _id_column(table: Table, options: ReadOptions, linked: pa.Array | None) -> int | None:
+    if options.id_column is not None:
+        return table.find(options.id_column, "--id-column")
+    named = [index for pattern in ID_NAMES for index in table.headed(pattern)]
+    first = table.data_columns[:1] if table.data_columns[:1] != [0] else []
+    if linked is None:
+        distinct = (index for index in [*first, 0] if _could_be_ids(table.column(index)))
+        return named[0] if named else next(distinct, None)
+
+    def matched(index: int) -> int:
+        return np.count_nonzero(positions(linked, table.column(index)) >= 0)
+
+    # A counter matches numbered nodes as well as their own column does, so it comes last.
+    usual = named or [*(index for index in first if _could_be_ids(table.column(index))), 0]
+    best = max(usual, key=matched)
+    if matched(best):
+        return best
+    words = [i for i in range(min(table.width, 100)) if not is_number(table.rows[:1].column(i))[0]]
+    return max([best, *words], key=matched)
+
+
+def _could_be_ids(cells: pa.Array) -> bool:
+    fractions = matches(cells, r"[-+]?\d*[.,]\d+(e[-+]?\d+)?")
+    return len(cells.unique()) == len(cells) and not fractions.any()
+
+
+def _without_total(table: Table, index: int, linked: pa.Array | None) -> Table:
+    last = table.rows[-1:].column(index)
+    if len(table) < 3 or not matches(last, "(grand )?(totals?|sum):?")[0]:
+        return table
+    if _is_node(last[0].as_py(), linked):
+        return table
+    raise table.error(-1, f"'{last[0].as_py()}' looks like a row of totals, not a node. Delete it.")
+
+
+def _without_repeats(table: Table, index: int) -> Table:
+    """Keep one of the rows that share an id, which must agree."""
+    ids, node = canonical(table.ids(index))
+    if len(ids) == len(table):
+        return table
+    first = np.unique(node, return_index=True)[1]
+    for other in table.data_columns:
+        cells = table.column(other)
+        differs = mask(pc.not_equal(cells, cells.take(first[node])))
+        if other != index and differs.any():
+            line = table.rows.lines[first[node[differs.argmax()]]]
+            complaint = f"has other values on line {line}. Keep one row, or check --id-column."
+            table.refuse(differs, index, complaint)
+    table.source.note(f"repeated rows dropped: {len(table) - len(ids):,}.")
+    return replace(table, rows=table.rows[first])

@@ -1,0 +1,123 @@
+"""Writes files so that a failure leaves what was there before."""
+
+import io
+import os
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sbmcd.errors import InputError, SbmcdError
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy another file."""
+    taken = {_identity(path, 0): "an input" for path in inputs if path is not None}
+    for path in outputs:
+        if path is None:
+            continue
+        try:
+            fault = None if path == "-" else _why_unwritable(path)
+        except OSError as error:
+            fault = error.strerror
+        identity = _identity(path, 1)
+        if identity is not None and identity in taken:
+            fault = f"it is also {taken[identity]}"
+        if fault:
+            raise InputError(f"Cannot write '{path}': {fault}. Choose another path.")
+        taken[identity] = "another output"
+
+
+@contextmanager
+def atomic_output(path: str | None) -> Iterator[BinaryIO]:
+    """A file that replaces `path` only if the block ends well. None or `-` is standard output.
+
+    Pipes and devices are written directly; one whose reader has gone ends the block quietly.
+    """
+    if path is None or path == "-":
+        sys.stdout.flush()
+        with suppress(BrokenPipeError), _open(sys.stdout.fileno(), "w", "standard output") as file:
+            yield file
+    elif _is_stream(path):
+        with suppress(BrokenPipeError), _open(path, "a", path) as file:
+            yield file
+    else:
+        target = Path(path).resolve()
+        draft = target.with_name(f".sbmcd-{secrets.token_hex(6)}.tmp")
+        try:
+            with _open(draft, "x", path) as file:
+                with suppress(OSError):
+                    shutil.copymode(target, draft)
+                yield file
+                with _writing(path):
+                    os.fsync(file.fileno())
+            with _writing(path):
+                draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class _Unbuffered(io.BufferedWriter):
+    """Meets a full disk at the write, while every other output is still a draft."""
+
+    shown: str
+
+    def write(self, data: Any) -> int:
+        with _writing(self.shown):
+            count = super().write(data)
+            self.flush()
+        return count
+
+    def close(self) -> None:
+        with suppress(OSError):  # anything unwritten has been reported already
+            super().close()
+
+
+def _open(where: Path | str | int, mode: str, shown: str) -> _Unbuffered:
+    with _writing(shown):
+        file = _Unbuffered(io.FileIO(where, mode, closefd=not isinstance(where, int)))
+    file.shown = shown
+    return file
+
+
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SbmcdError(f"Cannot write {name}: {error.strerror}.") from error
+
+
+def _is_stream(path: str) -> bool:
+    """`/dev/stdout` is one even when the shell has pointed it at a file."""
+    place = Path(path).absolute()
+    descriptor = str(place).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return descriptor or (place.exists() and not place.is_file())
+
+
+def _why_unwritable(path: str) -> str | None:
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or path.endswith(("/", os.sep)):
+        return "it is a folder"
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        return "it is read-only"
+    if _is_stream(path):
+        return None
+    if not target.parent.is_dir():
+        return "its folder does not exist"
+    return None if os.access(target.parent, os.W_OK | os.X_OK) else "its folder is read-only"
+
+
+def _identity(path: str, standard: int) -> tuple[int, int] | str | None:
+    """The same for all names of one file; None for a device, which many may share."""
+    try:
+        status = os.fstat(standard) if path == "-" else Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,151 @@
+"""An input file: its bytes, its format, and the limits on what it may expand to."""
+
+import io
+import re
+import sys
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from xopen import xopen
+
+from sbmcd.config.reading import FORMATS, Layout
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+FREE_BYTES = 512 << 20
+"""Any file may expand to this size, and a larger one to `MAX_RATIO` times its own."""
+MAX_RATIO = 200
+FREE_LENGTH = 2_000_000
+"""Any file may declare this many nodes or columns, and a larger one as many as it has bytes."""
+
+_SIGNATURES = {
+    "parquet": rb"PAR1\x15",
+    "npy": rb"\x93NUMPY",
+    "npz": rb"PK\x03\x04.{26}[^\0]{1,80}?\.npy",
+    "xlsx": rb"PK\x03\x04",
+    "mtx": rb"%%MatrixMarket",
+    "graphml": rb"\s*(<[?!].*)?<graphml[\s>]",
+    "gexf": rb"\s*(<[?!].*)?<gexf[\s>]",
+    "json": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
+    "pajek": rb"(\s|%[^\n]*\n)*\*(vertices|network)\s",
+    "gml": rb"(\s|(#|creator |version )[^\n]*\n)*graph\s*\[",
+}
+_SUFFIXES = {f".{name}": name for name in FORMATS} | {".graph": "metis", ".xlsm": "xlsx"}
+
+
+def suffix(path: str) -> str:
+    """The extension that tells a file's format: `.tsv` for `edges.TSV.gz`."""
+    name = Path(path.lower())
+    return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file in memory, with the means to say things about it."""
+
+    name: str
+    data: bytes = b""
+    layout: Layout = Layout()  # noqa: RUF009 (frozen)
+    observer: Observer = SILENT
+
+    @cached_property
+    def format(self) -> str:
+        head = self.data[:4096].removeprefix(b"\xef\xbb\xbf")
+        signed = (name for name, start in _SIGNATURES.items() if re.match(b"(?is)" + start, head))
+        return self.layout.format or next(signed, _SUFFIXES.get(suffix(self.name), "text"))
+
+    def text(self) -> str:
+        from bs4.dammit import UnicodeDammit
+
+        given = [self.layout.text_encoding] if self.layout.text_encoding else []
+        usual = ["utf-8", "windows-1252", "latin-1"]
+        text = UnicodeDammit(self.data, given, user_encodings=usual).unicode_markup or ""
+        if "\0" in text:
+            raise self.error(
+                "a NUL character shows that this is not plain text. Save it as UTF-8 CSV, "
+                "or name its encoding with --text-encoding.",
+                text.count("\n", 0, text.index("\0")) + 1,
+            )
+        return text
+
+    def note(self, message: str) -> None:
+        self.observer.note(f"{self.name}: {message}")
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        unit = "row" if self.format in ("xlsx", "parquet", "json") else "line"
+        return InputError(f"{self.name}{f', {unit} {line}' if line else ''}: {message}")
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Around a library's reader, which may raise anything at a damaged file."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield
+        except InputError:
+            raise
+        except Exception as fault:
+            cause = str(fault).strip()[:200] or type(fault).__name__
+            message = f"cannot be read as {kind} ({cause}). Export or download it again."
+            raise self.error(message) from fault
+
+    @property
+    def expansion_limit(self) -> int:
+        return max(FREE_BYTES, MAX_RATIO * len(self.data))
+
+    def check_expansion(self, size: int) -> None:
+        if size > self.expansion_limit:
+            raise self.error(
+                f"its {len(self.data):,} bytes expand to more than the limit of "
+                f"{self.expansion_limit:,}. If the file is sound, save it without compression."
+            )
+
+    def check_declared(self, count: int, what: str) -> None:
+        if count > (limit := max(FREE_LENGTH, len(self.data))):
+            raise self.error(
+                f"it declares {count:,} {what}, but a file of its size may declare {limit:,}. "
+                "Correct the count, or list the edges as text, where ids may be any size."
+            )
+
+    def archive(self) -> zipfile.ZipFile:
+        """The file as a zip archive, which yields no more bytes than its directory states."""
+        archive = zipfile.ZipFile(io.BytesIO(self.data))
+        self.check_expansion(sum(member.file_size for member in archive.infolist()))
+        return archive
+
+
+def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Source:
+    """Read a file, a pipe or `-` once, and decompress it."""
+    name = "standard input" if path == "-" else path
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    except OSError as fault:
+        raise InputError(f"{name}: {fault.strerror}. Give the path of a readable file.") from fault
+    source = Source(name, data, layout, observer)
+    with source.parsing("a compressed file"):
+        source = _unzip(source) if suffix(name) == ".zip" else _decompress(source)
+    if not source.data or source.data.isspace():
+        raise source.error("the file is empty. Check the step that wrote it.")
+    return source
+
+
+def _decompress(source: Source) -> Source:
+    blocks, size = [], 0
+    with xopen(io.BytesIO(source.data), "rb", threads=0) as stream:
+        while block := stream.read(max(len(source.data), 1 << 24)):
+            blocks.append(block)
+            source.check_expansion(size := size + len(block))
+    return replace(source, data=b"".join(blocks))
+
+
+def _unzip(source: Source) -> Source:
+    archive = source.archive()
+    names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+    if len(names) != 1:
+        raise source.error(f"the archive holds {len(names)} files. Unpack it and name one.")
+    return replace(source, name=f"{source.name}/{names[0]}", data=archive.read(names[0]))

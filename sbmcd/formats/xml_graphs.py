@@ -1,0 +1,131 @@
+"""GraphML and GEXF. NetworkX's readers refuse mixed directions and skip nested graphs."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from xml.sax.handler import ContentHandler
+
+from sbmcd.formats.graph_file import Attributes, Records
+from sbmcd.formats.source import Source
+
+
+@dataclass
+class _Element:
+    tag: str
+    attributes: Attributes
+    line: int
+    text: list[str] = field(default_factory=list)
+    children: list["_Element"] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> str:
+        return self.attributes.get(name, "")
+
+    def direct(self, tag: str) -> list["_Element"]:
+        return [child for child in self.children if child.tag == tag]
+
+    def within(self, tag: str) -> Iterator["_Element"]:
+        for child in self.children:
+            if child.tag == tag:
+                yield child
+            if child.children:
+                yield from child.within(tag)
+
+
+class _Tree(ContentHandler):
+    """Builds elements that know their line, and have no namespace prefix."""
+
+    def __init__(self) -> None:
+        self.open = [_Element("", {}, 0)]
+
+    def setDocumentLocator(self, locator: Any) -> None:
+        self.locator = locator
+
+    def startElement(self, name: str, attrs: Any) -> None:
+        element = _Element(name.rpartition(":")[2], dict(attrs), self.locator.getLineNumber())
+        self.open[-1].children.append(element)
+        self.open.append(element)
+
+    def characters(self, content: str) -> None:
+        self.open[-1].text.append(content)
+
+    def endElement(self, name: str) -> None:
+        self.open.pop()
+
+
+def read_graphml(source: Source) -> Records:
+    root = _parse(source, "graphml")
+    keys = root.direct("key")
+    titles = {key["id"]: key["attr.name"] or key["id"] for key in keys}
+    defaults = {
+        tag: _defaults([key for key in keys if key["for"] in (tag, "all", "")], titles)
+        for tag in ("node", "edge")
+    }
+
+    def values(element: _Element) -> Attributes:
+        plain = (data for data in element.direct("data") if not data.children)
+        given = {titles.get(data["key"], data["key"]): "".join(data.text) for data in plain}
+        return defaults[element.tag] | given
+
+    records = Records()
+    for graph in root.within("graph"):
+        for element in graph.direct("hyperedge"):
+            raise source.error("an edge may join only two nodes. Split this one.", element.line)
+        for node in graph.direct("node"):
+            records.node(node["id"], values(node), node.line)
+        for edge in graph.direct("edge"):
+            arrow = (edge["directed"] or graph["edgedefault"]) in ("true", "1", "directed")
+            records.edge((edge["source"], edge["target"]), values(edge), arrow, edge.line)
+    return records
+
+
+def read_gexf(source: Source) -> Records:
+    root = _parse(source, "gexf")
+    titles, defaults = {}, {}
+    for tag in ("node", "edge"):
+        groups = (group for group in root.within("attributes") if group["class"] == tag)
+        keys = [key for group in groups for key in group.direct("attribute")]
+        titles[tag] = {key["id"]: key["title"] or key["id"] for key in keys}
+        defaults[tag] = _defaults(keys, titles[tag])
+
+    def values(element: _Element, own: str) -> Attributes:
+        found = defaults[element.tag] | ({own: element[own]} if element[own] else {})
+        for group in element.direct("attvalues"):
+            for item in group.children:
+                key = item["for"] or item["id"]
+                found[titles[element.tag].get(key, key)] = item["value"]
+        return found
+
+    records = Records()
+    for graph in root.direct("graph"):
+        for node in graph.within("node"):
+            records.node(node["id"], values(node, "label"), node.line)
+        for edge in graph.within("edge"):
+            arrow = (edge["type"] or graph["defaultedgetype"]) == "directed"
+            records.edge((edge["source"], edge["target"]), values(edge, "weight"), arrow, edge.line)
+    return records
+
+
+def _defaults(keys: list[_Element], titles: dict[str, str]) -> Attributes:
+    return {titles[key["id"]]: "".join(item.text) for key in keys for item in key.direct("default")}
+
+
+def _parse(source: Source, tag: str) -> _Element:
+    from defusedxml import EntitiesForbidden
+    from defusedxml.expatreader import create_parser
+
+    tree = _Tree()
+    parser = create_parser(forbid_external=False)  # a DOCTYPE may name a DTD; it is never fetched
+    parser.setContentHandler(tree)
+    try:
+        parser.parse(io.BytesIO(source.data))
+    except EntitiesForbidden:
+        raise source.error(
+            "it declares XML entities, which can expand without bound. Remove its DOCTYPE."
+        ) from None
+    root = tree.open[0].children[0]
+    if root.tag != tag:
+        raise source.error(f"expected <{tag}>, not <{root.tag}>. Check --format.", root.line)
+    if len(graphs := root.direct("graph")) > 1:
+        raise source.error("a second graph starts here. Save each in its own file.", graphs[1].line)
+    return root

@@ -1,0 +1,63 @@
+"""From files to a Graph, with an account of what was read."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.build import EdgeList, build_graph
+from sbmcd.core.graph import Graph
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError
+from sbmcd.formats.features import read_features
+from sbmcd.formats.graphs import read_edges
+from sbmcd.formats.source import open_source
+
+
+def load_graph(
+    edges: str | None,
+    features: str | None,
+    options: ReadOptions,
+    observer: Observer = SILENT,
+    encoding: dict[str, Any] | None = None,
+) -> Graph:
+    """Read the files at these paths; `-` is standard input. Without `edges` no node has an edge.
+
+    `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
+    """
+    if edges is None and features is None:
+        raise InputError("There is nothing to read. Give an edge file, or --features.")
+    if edges == features == "-":
+        raise InputError("Only one file can come from standard input. Give the other's path.")
+
+    with observer.stage("Reading"):
+        nowhere = np.empty(0, dtype=int)
+        listed = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
+        if edges is not None:
+            listed = read_edges(open_source(edges, options.edge_layout, observer), options)
+        found = None
+        if features is not None:
+            source = open_source(features, options.feature_layout, observer)
+            linked = None if edges is None else listed.ids.unique()
+            found = read_features(source, options, linked, encoding)
+            listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
+        graph = build_graph(listed, options.count_repeats, observer)
+
+    _describe(graph, edges is not None, observer)
+    return replace(graph, features=found.features) if found else graph
+
+
+def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
+    if twins := graph.nodes - len(pc.utf8_lower(graph.ids).unique()):
+        observer.note(f"Ids that differ from another only in letter case, kept apart: {twins:,}.")
+    if not has_edge_file:
+        observer.note(f"Read {graph.nodes:,} nodes.")
+        return
+    kind = "directed" if graph.directed else "undirected"
+    kind += ", weighted" if graph.weighted else ""
+    alone = graph.nodes - np.count_nonzero(graph.linked)
+    without = f"; nodes without an edge: {alone:,}" if alone else ""
+    observer.note(f"Read {graph.nodes:,} nodes and {graph.edges:,} edges ({kind}){without}.")
