@@ -7,6 +7,8 @@ import typer
 
 from sbmcd import __version__
 from sbmcd.cli.console import say
+from sbmcd.cli.evaluate import evaluate
+from sbmcd.cli.generate import generate
 from sbmcd.cli.options import with_options
 from sbmcd.errors import SbmcdError
 
@@ -15,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("eval")(with_options(evaluate))
+app.command("generate")(with_options(generate))
 
 
 def _print_version(asked: bool) -> None:

@@ -1,7 +1,8 @@
 """Draws distinct pairs of nodes from a degree-corrected block model, in near-linear time.
 
-A pair u < v of n nodes is the key u * n + v. `propensity` is nodes x groups, and a pair's rate is
-the sum over its shared groups of the two propensities' product divided by the group's total.
+A pair u < v of n nodes is the key u * n + v. `propensity` is nodes x groups and holds small
+integers. A pair's rate is the sum, over the groups that it shares, of its two propensities' product
+divided by the group's total.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ def add_pairs(
         return taken
     sizes = np.diff(propensity.indptr).astype(float)
     if len(taken) + count > _SPARSE_BELOW * (sizes @ (sizes - 1)) / 2:
-        return _merge(taken, _choose_from_all(taken, count, propensity, rng))
+        return _merge(taken, np.sort(_choose_from_all(taken, count, propensity, rng)))
 
     goal, yield_rate = len(taken) + count, 1.0
     while missing := goal - len(taken):
@@ -34,15 +35,14 @@ def add_pairs(
 
 def _draw(draws: int, propensity: sparse.csc_array, rng: np.random.Generator) -> np.ndarray:
     """Keys with repeats: one end from anywhere and the other from its group; loops are dropped."""
-    weight, starts = propensity.data, propensity.indptr
-    cumulative = np.concatenate([[0], np.cumsum(weight)])
+    weight = propensity.data
     first = rng.multinomial(draws, weight / weight.sum())
-    per_group = np.add.reduceat(first, starts[:-1])
-    position = rng.random(draws)
-    position *= np.repeat(np.diff(cumulative[starts]), per_group)
-    position += np.repeat(cumulative[starts[:-1]], per_group)
-    u = np.repeat(propensity.indices, first)
-    v = propensity.indices[np.searchsorted(cumulative[1:-1], position, side="right")]
+    per_group = np.add.reduceat(first, propensity.indptr[:-1])
+    totals = propensity.sum(axis=0)
+    stub = (rng.random(draws) * np.repeat(totals, per_group)).astype(np.int64)
+    stub += np.repeat(np.cumsum(totals) - totals, per_group)
+    nodes = propensity.indices.astype(np.int32)
+    u, v = np.repeat(nodes, first), np.repeat(nodes, weight)[stub]
     return (np.minimum(u, v).astype(np.int64) * propensity.shape[0] + np.maximum(u, v))[u != v]
 
 
@@ -51,10 +51,11 @@ def _choose_from_all(
 ) -> np.ndarray:
     """Each free pair waits an exponential time at its rate, and the first `count` are chosen."""
     shares = propensity @ sparse.diags_array(1 / propensity.sum(axis=0))
-    rates = sparse.triu(shares @ propensity.T, k=1, format="csr").sorted_indices().tocoo()
-    keys = rates.row.astype(np.int64) * propensity.shape[0] + rates.col
+    rates = (shares @ propensity.T).tocoo(copy=False)
+    upper = rates.row < rates.col
+    keys = rates.row[upper].astype(np.int64) * propensity.shape[0] + rates.col[upper]
     free = ~_among(keys, taken)
-    keys, waits = keys[free], rng.exponential(1 / rates.data[free])
+    keys, waits = keys[free], rng.exponential(1 / rates.data[upper][free])
     return keys if len(keys) <= count else keys[np.argpartition(waits, count)[:count]]
 
 
@@ -65,4 +66,4 @@ def _among(keys: np.ndarray, taken: np.ndarray) -> np.ndarray:
 
 
 def _merge(taken: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    return np.sort(np.concatenate([taken, keys]))
+    return np.sort(np.concatenate([taken, keys]), kind="stable")  # Linear on two sorted runs.

@@ -3,11 +3,11 @@
 import os
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from sbmcd.config.generate import GenerateOptions
 from sbmcd.core.graph import Features, Graph
+from sbmcd.core.ids import numbered
 from sbmcd.core.membership import Membership, one_hot
 from sbmcd.errors import InputError
 from sbmcd.synthetic.pairs import add_pairs
@@ -23,12 +23,12 @@ def generate(options: GenerateOptions) -> tuple[Graph, Membership]:
     members = _members(options, rng)
     adjacency = _adjacency(members, options, rng)
     features = _features(members, options.feature_dim, rng) if options.feature_dim else None
-    ids = pa.array(np.arange(options.nodes)).cast(pa.string())
+    ids = numbered(options.nodes)
     return Graph(ids, adjacency, features=features), Membership(ids, members)
 
 
 def _check_memory(options: GenerateOptions) -> None:
-    need = 100 * options.edges + options.nodes * (100 + 16 * options.feature_dim)
+    need = 100 * options.edges + options.nodes * (300 + 16 * options.feature_dim)
     if hasattr(os, "sysconf"):
         have = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         if need > have:
@@ -57,9 +57,9 @@ def _adjacency(
 ) -> sparse.csr_array:
     """Edges inside the communities, then the `mixing` share between any two nodes."""
     n, tail = options.nodes, options.degree_exponent - 1
-    # A power law from 1 to sqrt(n). A node brings all of it to each of its communities.
+    # A power law from 1 to sqrt(n), in quarters. A node brings all of it to each community.
     weight = (1 - rng.random(n) * (1 - n ** (-tail / 2))) ** (-1 / tail)
-    propensity = (sparse.diags_array(weight) @ members).tocsc()
+    propensity = (sparse.diags_array(4 * weight) @ members).astype(np.int64).tocsc()
     anywhere = sparse.csc_array(propensity.sum(axis=1)[:, None])
 
     inside = round((1 - options.mixing) * options.edges)

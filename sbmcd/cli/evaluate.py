@@ -1,0 +1,87 @@
+"""`sbmcd eval`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from sbmcd.cli.console import Terminal
+from sbmcd.config.reading import ReadOptions
+from sbmcd.errors import InputError
+
+_LINES = {
+    "nodes_scored": ("Nodes scored", "{:,}"),
+    "k_found": ("Communities found", "{:,}"),
+    "k_true": ("True communities", "{:,}"),
+    "nmi": ("NMI", "{:.4f}"),
+    "ami": ("Adjusted mutual information", "{:.4f}"),
+    "ari": ("Adjusted Rand index", "{:.4f}"),
+    "onmi": ("Overlapping NMI", "{:.4f}"),
+    "omega": ("Omega index", "{:.4f}"),
+    "pairwise_f1": ("Pairwise F1", "{:.4f}"),
+    "modularity": ("Modularity", "{:.4f}"),
+    "conductance": ("Conductance", "{:.4f}"),
+    "description_length": ("Description length", "{:,.1f} bits"),
+    "description_length_saving": ("Saving against one block", "{:,.1f} bits"),
+}
+
+
+def evaluate(
+    *,
+    found: Annotated[
+        str, typer.Argument(metavar="FOUND", help="The communities to score; - for standard input.")
+    ],
+    truth: Annotated[
+        str | None, typer.Argument(metavar="[TRUTH]", help="The known communities.")
+    ] = None,
+    truth_column: Annotated[
+        str | None, typer.Option(metavar="COL", help="Column of TRUTH that holds the labels.")
+    ] = None,
+    per_line: Annotated[
+        bool | None,
+        typer.Option(help="Each line of TRUTH is a community. By default its shape decides."),
+    ] = None,
+    edges: Annotated[
+        str | None,
+        typer.Option("--edges", metavar="EDGES", help="The graph, for scores that need no truth."),
+    ] = None,
+    overlap: Annotated[
+        bool, typer.Option("--overlap", help="Score as covers even if neither file overlaps.")
+    ] = False,
+    labelled_only: Annotated[
+        bool, typer.Option("--labelled-only", help="Score covers on the labelled nodes alone.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    reading: ReadOptions,
+) -> None:
+    """Score communities against known ones, or against the graph."""
+    if truth is None and edges is None:
+        raise InputError("Nothing to score against. Give TRUTH, --edges EDGES or both.")
+    if truth is None and truth_column is not None:
+        raise InputError("--truth-column needs a TRUTH file.")
+    if [found, truth, edges].count("-") > 1:
+        raise InputError("Only one file can be standard input (-).")
+
+    from sbmcd.formats.labels import read_labels
+    from sbmcd.workflows.evaluate import against_graph, against_truth
+
+    terminal = Terminal()
+    scores: dict[str, Any] = {}
+    communities = read_labels(found, observer=terminal)
+    if truth is not None:
+        known = read_labels(truth, truth_column, terminal, per_line)
+        with terminal.stage("Scoring"):
+            scores = against_truth(communities, known, overlap, labelled_only, terminal)
+    if edges is not None:
+        from sbmcd.workflows.load import load_graph
+
+        graph = load_graph(edges, None, reading, terminal)
+        scores = against_graph(communities, graph, terminal) | scores
+
+    shown = {key: scores[key] for key in [*_LINES, *scores] if key in scores}
+    lines = (
+        f"{name:<29}{form.format(shown[key])}"
+        for key, (name, form) in _LINES.items()
+        if key in shown
+    )
+    print(json.dumps(shown, indent=2) if as_json else "\n".join(lines), flush=True)

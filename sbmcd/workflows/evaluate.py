@@ -1,0 +1,77 @@
+"""Scores found communities against known ones, against the graph, or both."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sbmcd.core.graph import Graph
+from sbmcd.core.ids import positions
+from sbmcd.core.membership import Membership
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError
+from sbmcd.metrics.agreement import partition_scores
+from sbmcd.metrics.covers import cover_scores
+from sbmcd.metrics.structure import conductance, description_length, description_saving, modularity
+
+
+def against_truth(
+    found: Membership,
+    truth: Membership,
+    overlap: bool = False,
+    labelled_only: bool = False,
+    observer: Observer = SILENT,
+) -> dict[str, Any]:
+    """Partitions are scored on the labelled nodes; covers on all found ones unless told."""
+    place = _places(found.ids, truth.ids, "the truth")
+    labelled = (place >= 0) & (np.diff(truth.matrix.indptr) > 0)[place]
+    if not labelled.any():
+        raise InputError("The truth gives none of the found nodes a community. Check its column.")
+    if absent := len(truth.ids) - np.count_nonzero(place >= 0):
+        observer.note(f"Not scored, as only the truth has them: {absent:,} of its nodes.")
+
+    covers = overlap or found.overlapping or truth.overlapping
+    scored = labelled if labelled_only or not covers else np.ones_like(labelled)
+    if covers:
+        known = truth.matrix[place[scored]].multiply(labelled[scored, None]).tocsr()
+        known.eliminate_zeros()
+        scores = cover_scores(found.matrix[scored], known, observer)
+    else:
+        scores = partition_scores(found.labels[scored], truth.labels[place[scored]])
+    if unlabelled := np.count_nonzero(~scored):
+        observer.note(f"Not scored, as they have no true label: {unlabelled:,} of the found nodes.")
+    return {**scores, "k_found": found.k, "k_true": truth.k, "nodes_scored": int(scored.sum())}
+
+
+def against_graph(found: Membership, graph: Graph, observer: Observer = SILENT) -> dict[str, Any]:
+    """Scores of the graph's nodes, where those that `found` does not place form one group."""
+    place = _places(found.ids, graph.ids, "the edges")
+    labels = np.full(graph.nodes, -1)
+    labels[place[place >= 0]] = found.labels[place >= 0]
+    if unplaced := np.count_nonzero(labels < 0):
+        observer.note(f"Counted as one group, having no community: {unplaced:,} of the nodes.")
+    if found.overlapping:
+        observer.note("Scores from the edges use each node's strongest community.")
+    length = description_length(graph, labels)
+    return {
+        "modularity": modularity(graph, labels),
+        "conductance": conductance(graph, labels),
+        "description_length": length.total,
+        "description_length_saving": description_saving(graph, length),
+        "description_length_terms": asdict(length),
+        "k_found": found.k,
+        "nodes_scored": graph.nodes,
+    }
+
+
+def _places(found: pa.Array, other: pa.Array, name: str) -> np.ndarray:
+    """Where each found id is among the `other` ids, or -1."""
+    place = positions(found, other)
+    if (place < 0).all():
+        raise InputError(
+            f"The found communities and {name} have no node id in common: one has "
+            f"{found[0].as_py()!r}, the other {other[0].as_py()!r}. "
+            "Check that both describe the same graph."
+        )
+    return place
