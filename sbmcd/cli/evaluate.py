@@ -13,14 +13,14 @@ _LINES = {
     "nodes_scored": ("Nodes scored", "{:,}"),
     "k_found": ("Communities found", "{:,}"),
     "k_true": ("True communities", "{:,}"),
-    "nmi": ("NMI", "{:.4f}"),
-    "ami": ("Adjusted mutual information", "{:.4f}"),
-    "ari": ("Adjusted Rand index", "{:.4f}"),
-    "onmi": ("Overlapping NMI", "{:.4f}"),
-    "omega": ("Omega index", "{:.4f}"),
-    "pairwise_f1": ("Pairwise F1", "{:.4f}"),
-    "modularity": ("Modularity", "{:.4f}"),
-    "conductance": ("Conductance", "{:.4f}"),
+    "nmi": ("NMI", "{:z.4f}"),
+    "ami": ("Adjusted mutual information", "{:z.4f}"),
+    "ari": ("Adjusted Rand index", "{:z.4f}"),
+    "onmi": ("Overlapping NMI", "{:z.4f}"),
+    "omega": ("Omega index", "{:z.4f}"),
+    "pairwise_f1": ("Pairwise F1", "{:z.4f}"),
+    "modularity": ("Modularity", "{:z.4f}"),
+    "conductance": ("Conductance", "{:z.4f}"),
     "description_length": ("Description length", "{:,.1f} bits"),
     "description_length_saving": ("Saving against one block", "{:,.1f} bits"),
 }
@@ -32,7 +32,7 @@ def evaluate(
         str, typer.Argument(metavar="FOUND", help="The communities to score; - for standard input.")
     ],
     truth: Annotated[
-        str | None, typer.Argument(metavar="[TRUTH]", help="The known communities.")
+        str | None, typer.Argument(metavar="TRUTH", help="The known communities.")
     ] = None,
     truth_column: Annotated[
         str | None, typer.Option(metavar="COL", help="Column of TRUTH that holds the labels.")
