@@ -43,10 +43,10 @@ def leiden(task: Task, seed: int) -> np.ndarray:
 
 
 def infomap(task: Task, seed: int) -> np.ndarray:
-    """Two-level Infomap, one trial."""
+    """The top modules of Infomap's hierarchy, from one trial."""
     from infomap import Infomap
 
-    search = Infomap(two_level=True, silent=True, seed=seed + 1)
+    search = Infomap(silent=True, seed=seed + 1)
     search.add_nodes(range(task.adjacency.shape[0]))
     pairs, weights = task.edges
     search.add_links(zip(*pairs.T.tolist(), weights.tolist(), strict=True))
