@@ -28,12 +28,12 @@ class Layout:
     comment: str | None = None
     decimal: str | None = None
     text_encoding: str | None = None
-    prefix: str = ""
-    """What the names of this file's own flags start with."""
+    prefix: str | None = None
+    """What the names of this file's own flags start with, if it has any."""
 
-    def flag(self, name: str) -> str:
-        """The flag that sets `name` for this file."""
-        return f"--no-{self.prefix}header" if name == "no-header" else f"--{self.prefix}{name}"
+    def see(self, name: str) -> str:
+        """Ends a sentence with the flag that sets `name` for this file."""
+        return "." if self.prefix is None else f" (see --{self.prefix}{name})."
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class ReadOptions(Options):
     @property
     def edge_layout(self) -> Layout:
         own = (self.format, self.separator, self.header, self.skip_rows, self.sheet)
-        return Layout(*own, self.comment, self.decimal, self.text_encoding)
+        return Layout(*own, self.comment, self.decimal, self.text_encoding, prefix="")
 
     @property
     def feature_layout(self) -> Layout:

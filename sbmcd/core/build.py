@@ -1,10 +1,12 @@
 """From edges as they were listed to the one canonical Graph."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.core.graph import Graph, Matrix
@@ -35,7 +37,8 @@ class EdgeList:
         directed: bool = False,
     ) -> Self:
         """From the ids at the two ends of each edge."""
-        ends = pa.chunked_array([sources, targets]).dictionary_encode().combine_chunks()
+        ends = _quick_to_hash(pa.chunked_array([sources, targets]))
+        ends = ends.dictionary_encode().combine_chunks()
         first, second = np.split(ends.indices.to_numpy(), 2)
         return cls(ends.dictionary.cast(pa.string()), first, second, weights, directed)
 
@@ -58,6 +61,10 @@ class EdgeList:
 def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer = SILENT) -> Graph:
     """Drop loops and zero weights and merge repeats. The order of the edges leaves no trace."""
     ids, place = canonical(edges.ids)
+    if merged_ids := len(edges.ids) > len(ids) and len(edges.ids.unique()) - len(ids):
+        observer.note(
+            f"Ids merged with another encoding of their accents or spaces: {merged_ids:,}."
+        )
     rows, columns, weights = place[edges.sources], place[edges.targets], edges.weights
     keep = rows != columns
     if loops := len(keep) - np.count_nonzero(keep):
@@ -67,41 +74,57 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
             observer.note(f"Rows of weight 0, which make no edge: {zeros:,}.")
         keep &= weights > 0
         weights = weights[keep]
-    if not edges.directed:
-        rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
-    pairs = (rows.astype(np.int64) << 32 | columns)[keep]
+    if not keep.all():
+        rows, columns = rows[keep], columns[keep]
 
-    distinct, totals = _merge(pairs, weights)
+    ways = [(rows, columns)] if edges.directed else [(rows, columns), (columns, rows)]
+    arcs = np.concatenate([tail.astype(np.int64) << 32 | head for tail, head in ways])
+    distinct, totals = _merge(arcs, None if weights is None else np.tile(weights, len(ways)))
     if weights is None and not count_repeats:
-        totals, merged = np.ones(len(distinct)), "counted once (see --count-repeats)"
+        totals[:], merged = 1, "counted once (see --count-repeats)"
     else:
         merged = "added to its weight"
-    if repeats := len(pairs) - len(distinct):
+    if repeats := (len(arcs) - len(distinct)) // len(ways):
         observer.note(f"Rows that repeat a pair, {merged}: {repeats:,}.")
     if not np.isfinite(totals).all():
         raise InputError("The weights of a repeated pair add up to infinity. Scale them down.")
 
     starts = np.searchsorted(distinct, np.arange(len(ids) + 1) << 32)
-    starts = starts.astype(sparse.get_index_dtype(maxval=2 * len(distinct)))
+    starts = starts.astype(sparse.get_index_dtype(maxval=len(distinct)))
     adjacency = sparse.csr_array((totals, distinct.astype(np.int32), starts), (len(ids), len(ids)))
-    if not edges.directed:
-        adjacency = adjacency + adjacency.T
     return Graph(ids, adjacency, edges.directed, weighted=bool((totals != 1).any()))
 
 
-def _merge(pairs: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct pairs in order, each with its summed weight, or else its count."""
+def _quick_to_hash(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The ids as integers, if every one would be spelt the same on the way back."""
+    if pa.types.is_integer(ids.type) or not pc.all(pc.ascii_is_decimal(ids)).as_py():
+        return ids
+    with suppress(pa.ArrowInvalid):
+        if ids.filter(pc.starts_with(ids, "0")).unique().to_pylist() in ([], ["0"]):
+            return ids.cast(pa.uint64())
+    return ids
+
+
+def _merge(arcs: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct arcs in order, each with its summed weight, or else its count."""
     if weights is None:
-        pairs = np.sort(pairs)
+        arcs.sort()
     else:
-        order = np.argsort(pairs)
-        pairs, weights = pairs[order], weights[order].astype(np.float64, copy=False)
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    counts = np.diff(starts, append=len(pairs))
+        order = np.argsort(arcs)
+        arcs, weights = arcs[order], weights[order].astype(np.float64, copy=False)
+    first = np.ones(len(arcs), dtype=bool)
+    np.not_equal(arcs[1:], arcs[:-1], out=first[1:])
+    distinct = arcs[first]
+    totals = np.ones(len(distinct)) if weights is None else weights[first]
+    repeats = np.flatnonzero(~first)
+    owners = repeats - np.arange(1, len(repeats) + 1)
     if weights is None:
-        return pairs[starts], counts.astype(np.float64)
-    # A float sum of three or more terms depends on their order, so add the smallest first.
-    many = np.repeat(counts > 2, counts)
-    weights[many] = weights[many][np.lexsort((weights[many], pairs[many]))]
-    with np.errstate(over="ignore"):
-        return pairs[starts], np.add.reduceat(weights, starts)
+        np.add.at(totals, owners, 1)
+    else:  # a float sum depends on the order of its terms, so add the smallest first
+        repeated = np.unique(owners)
+        terms = np.concatenate([totals[repeated], weights[repeats]])
+        order = np.argsort(terms)
+        totals[repeated] = 0
+        with np.errstate(over="ignore"):
+            np.add.at(totals, np.concatenate([repeated, owners])[order], terms[order])
+    return distinct, totals

@@ -13,10 +13,22 @@ def numbered(count: int, first: int = 0) -> pa.Array:
 
 
 def composed(text: pa.Array) -> pa.Array:
-    """Text in Unicode's NFC, so that an accent equals itself however it was stored."""
+    """Text in which an accent or a space equals itself, however it was encoded."""
     if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         return text
-    return pa.array([unicodedata.normalize("NFC", item) for item in text.to_pylist()], text.type)
+    spaced = pc.replace_substring(text, "\u00a0", " ").to_pylist()
+    return pa.array([unicodedata.normalize("NFC", item) for item in spaced], text.type)
+
+
+def lookalikes(ids: pa.Array) -> list[str]:
+    """Two distinct ids that may be one misspelt, such as `Ann` and `ann.` or `7` and `7.0`."""
+    if pc.all(pc.ascii_is_decimal(ids), min_count=0).as_py():
+        return []
+    loose = pc.ascii_rtrim(pc.utf8_lower(pc.utf8_normalize(ids, "NFKC")), ".")
+    loose = pc.replace_substring_regex(loose, r"\.0$", "")
+    codes = loose.dictionary_encode().indices.to_numpy()
+    shared = np.flatnonzero(np.bincount(codes) > 1)
+    return ids.filter(codes == shared[0])[:2].to_pylist() if len(shared) else []
 
 
 def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
@@ -28,17 +40,16 @@ def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
 def canonical(ids: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The distinct ids in an order that depends only on them, and each given id's place in it.
 
-    Integers come first, by value; then other text, by code point.
+    Integers come first, by value; then other text, by code point. Of the spellings that
+    are `composed` alike, the plainest is kept.
     """
     encoded = ids.dictionary_encode()
     spelling = encoded.dictionary.cast(pa.string())
     text = composed(spelling)
     integer = pc.match_substring_regex(text, r"^-?[0-9]{1,38}$")
     value = pc.if_else(integer, text, None).cast(pa.decimal128(38))
-    keys = pa.record_batch({"value": value, "text": text, "spelling": spelling})
-    order = pc.sort_indices(
-        keys, [("value", "ascending"), ("text", "ascending"), ("spelling", "descending")]
-    )
+    keys = {"value": value, "text": text, "odd": pc.not_equal(spelling, text), "spelling": spelling}
+    order = pc.sort_indices(pa.record_batch(keys), [(name, "ascending") for name in keys])
     text = text.take(order)
     new = np.ones(len(text), dtype=bool)
     new[1:] = pc.not_equal(text[1:], text[:-1]).to_numpy(zero_copy_only=False)

@@ -23,7 +23,9 @@ def read_adjacency(table: Table, options: ReadOptions) -> EdgeList | None:
     """The edges of a square table of numbers, with or without names for its rows and columns."""
     size = len(table)
     first = table.width - size
-    if first not in (0, 1) or size < 2 or not _numeric(table, first):
+    if first not in (0, 1) or size < 2 or not _numeric(table.rows[:20].tail(first)[1]):
+        return None
+    if table.width == 2 and not table.header:
         return None
     row_ids = table.column(0).cast(pa.string()) if first else None
     ids = pa.array(table.header[first:], pa.string()) if table.header else row_ids
@@ -67,19 +69,25 @@ def matrix_edges(
 
 def refuse_other_matrices(table: Table) -> None:
     """Refuse a block of numbers, whose first two columns would make nonsense as edges."""
-    if table.width < 3 or len(table) < 3 or not _numeric(table, 1):
+    if table.width < 3 or len(table) < 3:
         return
     sample = table.rows[:SAMPLE]
-    named_rows = len(sample.column(0).unique()) == len(sample)
-    binary = matches(sample.tail(1)[1], r"[01]([.,]0*)?").all()
-    columns = len(table.data_columns)
-    if columns > 4 or (binary and len(table) > 4) or (named_rows and columns == 4 < len(table)):
+    numeric = [_numeric(sample.column(index)) for index in range(min(table.width, 7))]
+    if not len(sample.tail(2)[1]):
+        return
+    block = [*numeric[1:], False].index(False)  # the columns of numbers after the first
+    named_rows = not numeric[0] and len(sample.column(0).unique()) == len(sample)
+    binary = all(matches(sample.column(index), r"[01]([.,]0*)?|").all() for index in (1, 2))
+    wide = block >= 4 + (table.data_columns[:1] != [0])
+    if wide or (named_rows and block > 2) or (binary and block > 1 and len(table) > 4):
         raise table.source.error(
-            f"this looks like a matrix ({len(table):,} rows; {shown(table.names)}), but an adjacency "
-            f"matrix has the same nodes in its rows and columns. {_NAME_THE_ENDS}"
+            f"this looks like a matrix ({len(table):,} rows; {shown(table.names)}), but an "
+            f"adjacency matrix has the same nodes in its rows and columns. {_NAME_THE_ENDS}"
         )
 
 
-def _numeric(table: Table, first: int) -> bool:
-    cells = table.rows[:20].tail(first)[1].unique()
-    return bool((is_number(cells) | is_missing(cells) | matches(cells, "x")).all())
+def _numeric(cells: pa.Array) -> bool:
+    """An x, with which people mark a tie, counts too, so that it is refused in plain words."""
+    cells = cells.unique()
+    cells = cells.filter(~is_missing(cells))
+    return bool((is_number(cells) | matches(cells, "x")).all())

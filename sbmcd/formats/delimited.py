@@ -60,7 +60,7 @@ def split(source: Source, text: str, separator: str) -> Rows:
         cells = pc.replace_with_mask(cells, pa.array(places), pc.utf8_trim(quoted, PADDING))
         breaks = pc.count_substring_regex(quoted, r"\r\n?|\n").to_numpy()
         numbers += np.bincount(row_of(places) + 1, breaks, len(offsets))[:-1].cumsum().astype(int)
-    for row in unclosed:
+    for row in unclosed.tolist():
         if not lines[row].as_py().lstrip().startswith(_MARKS):
             raise source.error("a quote opens and never closes. Close or remove it.", numbers[row])
     return Rows(cells, offsets[:-1], np.diff(offsets), numbers, separator)
@@ -68,9 +68,9 @@ def split(source: Source, text: str, separator: str) -> Rows:
 
 def _hold_quoted(text: str, separator: str) -> tuple[str, list[str]]:
     """Take out the cells that may contain separators: quoted ones, and NetworkX's dictionaries."""
-    if "{" in text and re.search(r"[ \t,;]\{('.*)?\}[\r\n]", text[:100_000]):
+    if "{" in text and re.search(r"[ \t,;]\{('.*)?\}[ \t]*[\r\n]", text[:100_000]):
         text = re.sub(
-            r"(?<=[ \t,;])\{('[^\r\n]*)?\}(?![^\r\n])",
+            r"(?<=[ \t,;])\{('[^\r\n]{0,2000})?\}(?=[ \t]*(?![^\r\n]))",
             lambda found: '"' + found[0].replace('"', '""') + '"',
             text,
         )
@@ -99,10 +99,10 @@ def _guess_separator(text: str) -> str:
 
     best = max(_SEPARATORS, key=fit)
     present, regular = fit(best)
-    if best == "\t":
-        spaced = regular < 1 and fit(None)[1] == 1
-    else:  # the commas of `a b 0,5` are decimal marks
+    if best == ",":  # those of `a b 0,5` are decimal marks
         spaced = all(re.fullmatch(r"([^,\s]+\s+){2,}(\d+,\d+|[^,\s]+)\s*", line) for line in lines)
+    else:  # tabs may only align the columns
+        spaced = best == "\t" and regular < 1 and fit(None)[1] == 1
     return " " if spaced or (present <= 0.5 and fit(None)[0] > present) else best
 
 
@@ -116,7 +116,7 @@ def _without_comments(source: Source, rows: Rows) -> Rows:
             comment |= mask(pc.starts_with(rows.cells, mark))[rows.starts]
     if not comment.any():
         return rows
-    marked, plain = rows[comment], rows[~comment]
+    marked, plain = rows[comment], rows.without(comment)
     if given is None and marked.row(0)[0] != "#separator":  # how a Zeek log starts
         sample = (plain if len(plain) else marked)[:1000]
         if not (len(plain) and matches(sample[1:].column(0), r"\d+").all() and len(plain) > 2):
@@ -133,4 +133,4 @@ def _without_comments(source: Source, rows: Rows) -> Rows:
     preamble = tuple(str(rows.separator).join(rows.row(i)) for i in range(min(above, 1000)))
     if later := np.count_nonzero(comment[above:]):
         source.note(f"comment lines skipped among the rows: {later:,} (see --comment).")
-    return replace(rows[~comment] if later else rows[above:], preamble=preamble)
+    return replace(rows.without(comment), preamble=preamble)

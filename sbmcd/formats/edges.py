@@ -1,20 +1,20 @@
-"""Reads a table as edges: which row is the header, and which columns are the ends and weights."""
+"""Reads a table as edges: which columns hold the ends, the weights and the direction."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.formats.adjacency import read_adjacency, refuse_other_matrices
+from sbmcd.formats.edge_header import has_header
 from sbmcd.formats.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.rows import matches
 from sbmcd.formats.source import Source
 from sbmcd.formats.table import Table, key, shown
-from sbmcd.formats.tables import SAMPLE, Expected, counts_up, read_table, words_above_numbers
+from sbmcd.formats.tables import SAMPLE, Expected, read_table
 
 _ROLE = r"(node|vertex|user|ip|host|addr|address)?(id|name)?"
 _ENDS = [
@@ -40,7 +40,7 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
         keys = [key(cell) for cell in cells]
         return bool(asked and asked <= set(keys)) or _named_ends(keys) is not None
 
-    table = read_table(source, Expected(familiar, _has_header, ("edges", "links", "ties")))
+    table = read_table(source, Expected(familiar, has_header, ("edges", "links", "ties")))
     if options.source is None and options.target is None and not familiar(table.names):
         if matrix := read_adjacency(table, options):
             return matrix
@@ -193,55 +193,3 @@ def _dictionary_entries(table: Table, wanted: str | None) -> Table:
         table.rows, cells=values.fill_null("1"), starts=np.arange(count), counts=np.ones(count, int)
     )
     return Table(table.source, rows, 1, (name,))
-
-
-def _has_header(table: Table) -> bool:
-    """Whether a first row without familiar names is a header, or the first edge."""
-    first, body = table.rows.row(0)[: table.width], table.rows[1:]
-    if len(first) < 2 or not len(body):
-        return False
-    if not first[0] or _heads_matrix(table, first):
-        return True
-    if is_number(pa.array(first[:2])).all():
-        words = ~is_number(body[:SAMPLE].column(0)) & ~is_number(body[:SAMPLE].column(1))
-        return first[0] == "0" and counts_up(first) and bool(words.all())
-    ends = pa.concat_arrays([body.column(0), body.column(1)])
-    if pc.any(pc.is_in(ends, pa.array(first[:2], ends.type))).as_py():
-        return False
-    if (contrast := words_above_numbers(table)) is not None:
-        return contrast
-    return _unlike_an_edge(table, first[:2], ends)
-
-
-def _heads_matrix(table: Table, first: list[str]) -> bool:
-    """Whether the first row names the rows below it, as in an adjacency matrix."""
-    if len(table) == table.width + 1 > 4 and counts_up(first):
-        return True
-    return len(table) == table.width > 2 and sorted(first[1:]) == sorted(
-        table.rows[1:].column(0).to_pylist()
-    )
-
-
-def _unlike_an_edge(table: Table, first: list[str], ends: pa.Array) -> bool:
-    """Judge two words that occur nowhere else: column names, or a pair apart from the graph."""
-
-    def look(cell: str) -> tuple[bool, ...]:
-        return bool(re.search(r"\d", cell)), len(cell) == 1, "@" in cell, "." in cell
-
-    sample = table.rows[1:SAMPLE]
-    ids = sample.column(0).to_pylist() + sample.column(1).to_pylist()
-    stem = first[0][:-1]
-    if len(stem) > 2 and stem == first[1][:-1] and not any(id.startswith(stem) for id in ids):
-        return True  # gene1, gene2
-    if {look(cell) for cell in first}.isdisjoint(map(look, ids)):
-        return True
-    if any(any(look(cell)) for cell in first):
-        return False
-    codes = ends.dictionary_encode().indices.to_numpy()
-    once = (np.bincount(codes) == 1)[codes].reshape(2, -1)
-    if once.all(axis=0).any() or len(table) < 6:
-        raise table.error(
-            0, f"'{shown(first)}' may be column names or an edge. Give --header or --no-header."
-        )
-    table.source.note(f"took '{shown(first)}' for column names (see --no-header).")
-    return True

@@ -21,6 +21,7 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.table import Table, shown
 
 _TRUE, _FALSE = "true|yes", "false|no"
+_DATE = r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{4})([ t]\d\d?:.*)?"
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ def _choose_columns(
     columns, aside = {}, defaultdict(list)
     for index in sorted(set(table.data_columns) - ignored):
         column = _typed(table, index, numeric=False if index in categorical else None)
-        reason = why_useless(column)
+        dated = isinstance(column, pa.Array) and matches(column.drop_null(), _DATE).all()
+        reason = why_useless(column) or ("dates" if dated else None)
         if reason == "constant" or (reason and index not in categorical):
             aside[reason].append(names[index])
         else:

@@ -1,5 +1,8 @@
 """Reads communities: a truth, or assignments that were written earlier."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +19,14 @@ from sbmcd.formats.numbers import is_number, read_numbers
 from sbmcd.formats.rows import Rows, matches
 from sbmcd.formats.source import Source, open_source
 from sbmcd.formats.table import Table, key, shown
-from sbmcd.formats.tables import SAMPLE, Expected, find_table, read_table, words_above_numbers
+from sbmcd.formats.tables import (
+    SAMPLE,
+    Expected,
+    counts_up,
+    find_table,
+    read_table,
+    words_above_numbers,
+)
 
 _LABEL_NAMES = (
     "(community|cluster|class|group|block|module|partition|truth|category)(id|name)?",
@@ -53,10 +63,15 @@ def read_labels(
 
     expected = Expected(familiar, _has_header, ("communities", "labels", "nodes"))
     if source.format in ("text", "adjlist"):
-        rows = read_rows(source)
-        if per_line or (per_line is None and column is None and _lists_communities(source, rows)):
+        rows = _label_rows(source)
+        if per_line is None and column is None and _lists_nodes_communities(rows):
+            source.note("read as a node and its communities on each line.")
+            lines, labels = rows.tail(1)
+            return _membership(rows.column(0).take(lines), labels)
+        if per_line or (per_line is None and column is None and _lists_members(source, rows)):
             source.note("read as one community on each line.")
-            lines, ids = rows.tail(0)
+            named = matches(rows.column(0), r"(circle|community|cluster)_?\d+|.+:").all()
+            lines, ids = rows.tail(int(named))
             return _membership(ids, numbered(len(rows)).take(lines))
         table = find_table(source, rows, expected)
     else:
@@ -69,21 +84,37 @@ def read_labels(
     return _from_table(table, [*named, *first, 0][0], column)
 
 
-def _lists_communities(source: Source, rows: Rows) -> bool:
-    """Node-label rows are all as long, and short unless a header or a repeated label shows more."""
+def _label_rows(source: Source) -> Rows:
+    """Numbers may be parted by tabs and spaces in one line, as the LFR benchmark writes them."""
+    if re.fullmatch(rb"[0-9\s]*", source.data) and b" " in source.data:
+        source = replace(source, layout=replace(source.layout, separator="space"))
+    return read_rows(source)
+
+
+def _lists_nodes_communities(rows: Rows) -> bool:
+    """The LFR benchmark's layout: nodes 1, 2, 3..., each followed by one community or more."""
+    ragged = len(rows) > 4 and 2 == rows.counts.min() < rows.counts.max()
+    return ragged and counts_up(rows.column(0).to_pylist())
+
+
+def _lists_members(source: Source, rows: Rows) -> bool:
+    """Whether lines are communities. Rows of a table are all as long, and their labels repeat."""
     top = [rows.row(index) for index in range(min(len(rows), 5))]
     if ".cmty" in source.name or not top:
         return bool(top)
     if any(map(names_ids, top)) or not top[0][0]:
         return False
     sample = rows[:SAMPLE]
-    lengths = np.bincount(sample.tail(0)[0])
-    if len(lengths) > 1 and (lengths[1:] <= 2).mean() > 0.9:
+    long = np.bincount(sample.tail(0)[0]) > 2
+    if long.mean() < 0.1 or (len(sample) > 4 and not long[1:].any()):
         return False
-    if len(set(sample.counts)) > 1 or len(rows) == 1:
+    if len(set(sample.counts)) > 1:
         return True
-    cells = sample.tail(0)[1]
-    return len(cells.unique()) > 0.75 * len(cells) and not matches(cells, r"\d*\.\d+").any()
+    for index in range(1, min(sample.counts[0], SAMPLE)):
+        cells = [cell for cell in sample.column(index).to_pylist() if cell]
+        if len(set(cells)) < 0.7 * len(cells):
+            return False
+    return not matches(sample.tail(1)[1], r"\d*\.\d+").any()
 
 
 def _has_header(table: Table) -> bool:

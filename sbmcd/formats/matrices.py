@@ -78,12 +78,11 @@ def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
             "If it holds features, give it to --features."
         )
     source.note("read as a list of edges between numbered nodes.")
-    weights = listed[:, 2].astype(float) if listed.shape[1] == 3 else None
-    with source.parsing("a list of edges"):
-        ends = [pa.array(listed[:, side].astype(np.uint64)).cast(pa.string()) for side in (0, 1)]
-    return EdgeList.from_ends(
-        *ends, None if options.unweighted else weights, bool(options.directed)
+    weights = (
+        listed[:, 2].astype(float) if listed.shape[1] == 3 and not options.unweighted else None
     )
+    sources, targets = (pa.array(listed[:, side].astype(np.uint64)) for side in (0, 1))
+    return EdgeList.from_ends(sources, targets, weights, bool(options.directed))
 
 
 def _read_market(source: Source) -> Matrix:

@@ -60,7 +60,8 @@ def read_metis(source: Source, options: ReadOptions) -> EdgeList:
     refuse(on_lines(outside, owners), f"a neighbour is not a node from 1 to {count}.")
     if len(owners) not in (declared, 2 * declared):
         raise source.error(
-            f"it declares {declared:,} edges but lists {len(owners):,} neighbours. Correct the count."
+            f"it declares {declared:,} edges but lists {len(owners):,} neighbours. "
+            "Correct the count."
         )
     weights = values[1::2] if step == 2 and not options.unweighted else np.ones(len(owners))
     matrix = sparse.csr_array((weights, (owners, neighbours.astype(int) - 1)), (count, count))

@@ -75,7 +75,7 @@ def _id_column(table: Table, options: ReadOptions, linked: pa.Array | None) -> i
         return named[0] if named else next(distinct, None)
 
     def matched(index: int) -> int:
-        return np.count_nonzero(positions(linked, table.column(index)) >= 0)
+        return int((positions(linked, table.column(index)) >= 0).sum())
 
     # A counter matches numbered nodes as well as their own column does, so it comes last.
     usual = named or [*(index for index in first if _could_be_ids(table.column(index))), 0]

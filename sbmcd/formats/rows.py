@@ -73,12 +73,15 @@ class Rows:
         return np.repeat(np.arange(len(self)), counts)[filled], cells.filter(filled)
 
     def without_blanks(self) -> Self:
-        lengths = pc.binary_length(self.cells).to_numpy()
-        blank = self.counts == 0
-        blank[~blank] = lengths[self.starts[~blank]] == 0
+        empty = np.append(mask(pc.equal(self.cells, "")), True)
+        blank = empty[self.starts] | (self.counts == 0)
         suspects = np.flatnonzero(blank)
         blank[suspects[self[suspects].tail(1)[0]]] = False
-        kept = np.flatnonzero(~blank)
-        if len(kept) and kept[-1] - kept[0] < len(kept):
-            return self[kept[0] : kept[-1] + 1]
-        return self[kept]
+        return self.without(blank)
+
+    def without(self, dropped: np.ndarray) -> Self:
+        """The other rows. Dropping rows only from the two ends copies nothing."""
+        if dropped.all():
+            return self[:0]
+        span = slice(dropped.argmin(), len(self) - dropped[::-1].argmin())
+        return self[~dropped] if dropped[span].any() else self[span]

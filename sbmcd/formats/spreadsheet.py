@@ -46,7 +46,7 @@ def read_sheet(source: Source, likely: Collection[str]) -> Rows:
             if len(rows[:100].tail(1)[1]) > 1:
                 break
     if len(sheets) > 1:
-        source.note(f"read the sheet '{sheet.title}' of {titles} (see {layout.flag('sheet')}).")
+        source.note(f"read the sheet '{sheet.title}' of {titles}{layout.see('sheet')}")
     return rows
 
 
@@ -59,7 +59,8 @@ def _cells(source: Source, sheet: Any) -> list[list[str]]:
         return "" if value is None else unescape(str(value))
 
     sheet.reset_dimensions()  # a sheet may declare any size
-    rows, size = [], 0
+    rows: list[list[str]] = []
+    size = 0
     for row in sheet.iter_rows(values_only=True):
         if len(rows) == MAX_ROWS:
             raise source.error(f"a sheet has at most {MAX_ROWS:,} rows. Save the table as CSV.")

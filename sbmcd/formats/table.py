@@ -68,7 +68,7 @@ class Table:
         self.refuse(
             mask(pc.equal(cells, "")),
             index,
-            "is empty. Fill in the node's id, or delete the row if it holds totals, units or notes.",
+            "is empty. Fill in the id, or delete the row if it holds totals, units or notes.",
         )
         return cells
 

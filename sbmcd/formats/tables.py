@@ -52,22 +52,13 @@ def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
     """Set titles and the header apart, and check that the other rows fit."""
     if not len(rows):
         return Table(source, rows, 0)
-    given = source.layout.header
     if source.layout.skip_rows is None:
         rows = _without_titles(source, rows, expected)
-    first, width = _trimmed(rows.row(0)), _usual_width(rows)
-    header = None
-    if given is not False:
-        if _heads_row_names(rows):
-            header, rows = ["", *first], rows[1:]
-        elif not expected.familiar(first) and (header := _commented_header(rows, expected)):
-            pass
-        elif given or expected.familiar(first) or expected.has_header(Table(source, rows, width)):
-            header, rows = first, rows[1:]
+    header, rows = _take_header(Table(source, rows, _usual_width(rows)), expected)
     if header is None:
-        return _checked(Table(source, rows, width))
+        return _checked(Table(source, rows, _usual_width(rows)))
     repeated = mask(pc.equal(rows.column(0), header[0]))
-    for index in np.flatnonzero(repeated):
+    for index in np.flatnonzero(repeated).tolist():
         repeated[index] = _trimmed(rows.row(index)) == header
     if repeated.any():
         source.note(f"repeats of the header skipped: {repeated.sum():,}.")
@@ -78,7 +69,7 @@ def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
 def words_above_numbers(table: Table) -> bool | None:
     """Whether the first row has words where the others have numbers; None without such columns."""
     rows = table.rows[:SAMPLE]
-    columns = np.arange(min(table.width, SAMPLE))
+    columns = range(min(table.width, SAMPLE))
     cells = pa.concat_arrays([rows.column(index) for index in columns] or [rows.cells[:0]])
     number = is_number(cells).reshape(len(columns), -1)
     word = ~number & ~is_missing(cells).reshape(number.shape)
@@ -90,6 +81,20 @@ def counts_up(cells: list[str]) -> bool:
     """Whether cells are consecutive integers, like years or pandas's default column names."""
     first = int(cells[0]) if cells and re.fullmatch("[0-9]{1,4}", cells[0]) else 0
     return cells == [str(first + step) for step in range(len(cells))]
+
+
+def _take_header(table: Table, expected: Expected) -> tuple[list[str] | None, Rows]:
+    rows, given = table.rows, table.source.layout.header
+    first = _trimmed(rows.row(0))
+    if given is False:
+        return None, rows
+    if _heads_row_names(rows):
+        return ["", *first], rows[1:]
+    if expected.familiar(first):
+        return first, rows[1:]
+    if commented := _commented_header(rows, expected):
+        return commented, rows
+    return (first, rows[1:]) if given or expected.has_header(table) else (None, rows)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -117,6 +122,7 @@ def _heads_row_names(rows: Rows) -> bool:
         and (body.counts == rows.counts[0] + 1).all()
         and len(body.tail(rows.counts[0])[1]) > 0
         and len(body.column(0).unique()) == len(body)
+        and (rows.separator != "," or counts_up(body.column(0).to_pylist()))  # not a decimal comma
         and not is_number(rows[:1].tail(0)[1]).all()
         and not pc.any(pc.is_in(rows[:1].tail(0)[1], body.tail(0)[1])).as_py()
     )
@@ -148,8 +154,8 @@ def _without_titles(source: Source, rows: Rows, expected: Expected) -> Rows:
         count += 1
     if count:
         source.note(
-            f"skipped the title above line {rows.lines[count]}, '{shown(_trimmed(rows.row(0)))}' "
-            f"(see {source.layout.flag('skip-rows')})."
+            f"skipped the title above line {rows.lines[count]}, '{shown(_trimmed(rows.row(0)))}'"
+            + source.layout.see("skip-rows")
         )
     return rows[count:]
 
@@ -179,8 +185,8 @@ def _checked(table: Table) -> Table:
         raise table.error(
             row,
             f"expected {width} fields but found {rows.counts[row]}: '{shown(rows.row(row))}'. "
-            "Correct or delete the line, quote any field that contains the separator, "
-            f"or give {table.source.layout.flag('separator')}.",
+            "Correct or delete the line, or quote any field that contains the separator"
+            + table.source.layout.see("separator"),
         )
     return table
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Graph
+from sbmcd.core.ids import lookalikes
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.features import read_features
@@ -51,8 +51,8 @@ def load_graph(
 
 
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
-    if twins := graph.nodes - len(pc.utf8_lower(graph.ids).unique()):
-        observer.note(f"Ids that differ from another only in letter case, kept apart: {twins:,}.")
+    if twins := lookalikes(graph.ids):
+        observer.note(f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes.")
     if not has_edge_file:
         observer.note(f"Read {graph.nodes:,} nodes.")
         return

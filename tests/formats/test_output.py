@@ -1,0 +1,80 @@
+import os
+import resource
+from pathlib import Path
+
+import pytest
+
+from sbmcd.errors import InputError, SbmcdError
+from sbmcd.formats.output import atomic_output, check_outputs
+
+
+@pytest.fixture
+def earlier(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = Path("old.tsv")
+    path.write_text("earlier")
+    return path
+
+
+def test_an_output_is_never_an_input(earlier):
+    Path("soft").symlink_to(earlier)
+    Path("hard").hardlink_to(earlier)
+    for name in ("./old.tsv", "soft", "hard"):
+        with pytest.raises(InputError, match="also an input"):
+            check_outputs([name], [None, "old.tsv"])
+    check_outputs(["old.tsv", None, None, "/dev/null", "/dev/null"], ["other.tsv", "-"])
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        (["a", "./a"], "another output"),
+        (["."], "folder"),
+        (["no/a"], "not exist"),
+        ([""], "folder"),
+    ],
+)
+def test_unwritable_outputs(earlier, outputs, cause):
+    with pytest.raises(InputError, match=cause):
+        check_outputs(outputs, [])
+
+
+def test_replacing_keeps_links_and_permissions(earlier):
+    earlier.chmod(0o600)
+    Path("link").symlink_to(earlier)
+    with atomic_output("link") as file:
+        file.write(b"new")
+        assert earlier.read_text() == "earlier"
+    assert (earlier.read_text(), earlier.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_an_interrupt_leaves_the_earlier_file(earlier):
+    with pytest.raises(KeyboardInterrupt), atomic_output("old.tsv") as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert (list(Path().iterdir()), earlier.read_text()) == ([earlier], "earlier")
+
+
+def test_a_full_disk_leaves_every_earlier_file(earlier):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(SbmcdError, match="Cannot write big"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            with atomic_output("big") as big, atomic_output("old.tsv") as small:
+                small.write(b"new")
+                big.write(b"x" * 200)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (list(Path().iterdir()), earlier.read_text()) == ([earlier], "earlier")
+
+
+def test_pipes(monkeypatch):
+    reader, writer = os.pipe()
+    with atomic_output(f"/dev/fd/{writer}") as file:
+        file.write(b"rows")
+    assert os.read(reader, 10) == b"rows"
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed:
+        monkeypatch.setattr("sys.stdout", closed)
+        with atomic_output(None) as file:
+            file.write(b"nobody reads this")
