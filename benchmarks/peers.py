@@ -42,11 +42,11 @@ def leiden(task: Task, seed: int) -> np.ndarray:
     return np.array(found.membership)
 
 
-def infomap(task: Task, seed: int) -> np.ndarray:
-    """The top modules of Infomap's hierarchy, from one trial."""
+def infomap(task: Task, seed: int, two_level: bool = False) -> np.ndarray:
+    """The top modules of Infomap's hierarchy, or its flat partition, from one trial."""
     from infomap import Infomap
 
-    search = Infomap(silent=True, seed=seed + 1)
+    search = Infomap(two_level=two_level, silent=True, seed=seed + 1)
     search.add_nodes(range(task.adjacency.shape[0]))
     pairs, weights = task.edges
     search.add_links(zip(*pairs.T.tolist(), weights.tolist(), strict=True))

@@ -30,8 +30,8 @@ from sbmcd.core.membership import one_hot
 from sbmcd.metrics.agreement import partition_scores
 from sbmcd.metrics.covers import cover_scores
 
-METHODS = ("sbmcd", "leiden", "infomap", "graph-tool-dc", "graph-tool-pp", "dmon")
-EDGES_ONLY = {"leiden", "infomap", "graph-tool-dc", "graph-tool-pp"}
+EDGES_ONLY = ("leiden", "infomap", "infomap-flat", "graph-tool-dc", "graph-tool-pp")
+METHODS = ("sbmcd", *EDGES_ONLY, "dmon")
 SCORES = ("nmi", "ami", "ari", "pairwise_f1", "onmi", "omega")
 COLUMNS = ("suite", "graph", "method", "seed", *SCORES, "k", "seconds")
 
@@ -114,6 +114,7 @@ def run_suites(arguments: argparse.Namespace, suites: dict, flags: list[str]) ->
         "sbmcd": partial(run_sbmcd, flags),
         "leiden": partial(run_peer, peers.leiden),
         "infomap": partial(run_peer, peers.infomap),
+        "infomap-flat": partial(run_peer, partial(peers.infomap, two_level=True)),
         "graph-tool-dc": partial(run_peer, partial(graph_tool, model="dc")),
         "graph-tool-pp": partial(run_peer, partial(graph_tool, model="pp")),
         "dmon": partial(run_peer, peers.dmon),
