@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sbmcd.neural.primitives.backend import as_array, is_tuned, threaded_kernel
+from sbmcd.neural.primitives.backend import as_array, is_tuned, kernel
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 _NEGLIGIBLE = 1e-30
@@ -47,7 +47,7 @@ class Adam:
                 parameter.addcdiv_(mean, square.sqrt().add_(epsilon), value=-size)
 
 
-@threaded_kernel
+@kernel
 def _update(
     parameter: np.ndarray,
     gradient: np.ndarray,

@@ -41,11 +41,18 @@ class GraphConvolution(nn.Module):
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
         """`graph` comes from `propagation`, and multiplies the narrower side."""
         if isinstance(x, SparseMatrix):
-            out = graph @ (x @ self.weight)
-        elif x.shape[1] <= self.weight.shape[1]:
-            out = dense_product(graph @ x, self.weight)
-        else:
-            out = graph @ dense_product(x, self.weight)
+            return self._biased(graph @ (x @ self.weight))
+        if x.shape[1] <= self.weight.shape[1]:
+            return self._biased(dense_product(graph @ x, self.weight))
+        return self._biased(graph @ dense_product(x, self.weight))
+
+    def after(self, activation: NormReluDropout, x: Tensor, graph: SparseMatrix) -> Tensor:
+        """`self(activation(x), graph)`, fused where the layer narrows."""
+        if x.shape[1] <= self.weight.shape[1]:
+            return self(activation(x), graph)
+        return self._biased(graph @ activation(x, self.weight))
+
+    def _biased(self, out: Tensor) -> Tensor:
         return out if self.bias is None else out + self.bias
 
 
@@ -68,4 +75,4 @@ class GCN(nn.Module):
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
         if self.training:
             x = dropout(x, self.dropout, self.generator)
-        return self.second(self.between(self.first(x, graph)), graph)
+        return self.second.after(self.between, self.first(x, graph), graph)

@@ -1,4 +1,4 @@
-"""Batch normalisation, ReLU and dropout as one step."""
+"""Batch normalisation, ReLU and dropout as one step with the product that follows them."""
 
 import math
 from typing import Any
@@ -9,13 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, threaded_kernel
+from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel, thread_bounds
 from sbmcd.neural.primitives.dropout import keep_mask
+from sbmcd.neural.primitives.simd import add_rows, dot_rows, lowest_bit, spread_row
 
 _EPSILON = 1e-5
 _MOMENTUM = 0.1
 _CHUNK_ROWS = 256
-_NO_MASK = np.empty((0, 0), np.uint8)
+_PACK = np.uint64(0x0102040810204080)
+"""Multiplying eight bytes of 0 or 1 by this gathers them as the bits of the top byte."""
 
 
 class NormReluDropout(nn.Module):
@@ -37,118 +39,176 @@ class NormReluDropout(nn.Module):
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("variance", torch.ones(width))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, matrix: Tensor | None = None) -> Tensor:
+        """The activations, or their product with `matrix`, width x outputs.
+
+        Given the matrix, training on the CPU is fused: it never stores the activations, and
+        spends nothing on those that are zero, which are three in four at a dropout of 0.5.
+        """
         state = self.mean, self.variance, self.weight, self.bias
-        if not self.training:
-            return functional.batch_norm(x, *state, eps=_EPSILON).relu_()
-        self.steps += 1
-        momentum = max(_MOMENTUM, 1 / self.steps)
-        keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device)
-        if is_tuned(x):
-            return _Fused.apply(x, *state, momentum, keep.numpy(), scale)
-        return functional.batch_norm(x, *state, True, momentum, _EPSILON).relu_() * keep * scale
+        if self.training:
+            self.steps += 1
+            momentum = max(_MOMENTUM, 1 / self.steps)
+            keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device)
+            if matrix is not None and is_tuned(x):
+                return self._fused(x, matrix * scale, keep, momentum)
+            x = functional.batch_norm(x, *state, True, momentum, _EPSILON).relu_()
+            x = keep.to(x.dtype).mul_(scale).mul_(x) if self.dropout else x
+        else:
+            x = functional.batch_norm(x, *state, eps=_EPSILON).relu_()
+        return x if matrix is None else x @ matrix
+
+    def _fused(self, x: Tensor, matrix: Tensor, keep: Tensor, momentum: float) -> Tensor:
+        if not x.shape[1] == len(self.mean) == len(matrix):
+            raise ValueError(f"shapes {x.shape} and {matrix.shape} need width {len(self.mean)}")
+        mean, variance = _moments(as_array(x))
+        self.mean.lerp_(mean, momentum)
+        self.variance.lerp_(variance * (len(x) / max(len(x) - 1, 1)), momentum)
+        precision = (variance + _EPSILON).rsqrt()
+        # Rows of whole vectors load faster.
+        padded = functional.pad(matrix, (0, -matrix.shape[1] % 8))
+        out = _Fused.apply(x, self.weight, self.bias, padded, mean, precision, keep)
+        return out[:, : matrix.shape[1]]
+
+
+def _moments(x: np.ndarray) -> tuple[Tensor, Tensor]:
+    """Each column's mean and variance, summed about a rough mean lest float32 cancel."""
+    origin = x[:: math.ceil(len(x) / 16)].mean(0)
+    chunks = np.zeros((math.ceil(len(x) / _CHUNK_ROWS), 2, x.shape[1]), np.float32)
+    _sum_powers(x, origin, chunks)
+    shift, square = chunks.sum(0, dtype=np.float64) / len(x)
+    mean, variance = torch.from_numpy(origin + shift), torch.from_numpy(square - shift**2)
+    return mean.float(), variance.clamp(min=0).float()
 
 
 class _Fused(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        context: Any,
-        x: Tensor,
-        running_mean: Tensor,
-        running_variance: Tensor,
-        weight: Tensor,
-        bias: Tensor,
-        momentum: float,
-        mask: np.ndarray,
-        scale: float,
-    ) -> Tensor:
-        values, nodes = as_array(x), len(x)
-        # Moments about a rough mean, since those about zero cancel in float32.
-        origin = values[:: math.ceil(nodes / 16)].mean(0)
-        shift, square = _column_sums(values, origin, values, _NO_MASK) / nodes
-        mean, variance = _single(origin + shift), np.maximum(square - shift**2, 0)
-        unbiased = _single(variance * nodes / max(nodes - 1, 1))
-        running_mean.lerp_(torch.from_numpy(mean), momentum)
-        running_variance.lerp_(torch.from_numpy(unbiased), momentum)
+    """Keeps only the active units: row u's are units[spans[u, 0] : spans[u, 1]]."""
 
-        precision = (variance + _EPSILON) ** -0.5
-        gain = _single(as_array(weight) * precision * scale)
-        out = empty(*x.shape)
-        _activate(values, mean, gain, _single(as_array(bias) * scale), mask, out.numpy())
-        context.save_for_backward(x)
-        context.state = mean, precision, gain, mask, scale
+    @staticmethod
+    def forward(context: Any, *inputs: Tensor) -> Tensor:
+        x, weight, bias, matrix, mean, precision, keep = map(as_array, inputs)
+        bounds, spans = thread_bounds(np.arange(len(x) + 1)), np.empty((len(x), 2), np.int64)
+        units, centred = empty(x.size).numpy().view(np.int32), empty(x.size).numpy()
+        layer, active = (mean, weight * precision, bias, matrix), (spans, units, centred)
+        out = empty(len(x), matrix.shape[1]).zero_()
+        _forward(bounds, x, keep, *layer, *active, out.numpy())
+        context.save_for_backward(inputs[0])
+        context.state = bounds, layer, active, precision
         return out
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        mean, precision, gain, mask, scale = context.state
-        values, gradient = as_array(context.saved_tensors[0]), as_array(gradients[0])
-        total, moment = _column_sums(values, mean, gradient, mask)
-        offset = _single(gain * total / len(values))
-        slope = _single(gain * moment * precision**2 / len(values))
-        out = empty(*values.shape)
-        _input_gradient(values, mean, gradient, mask, gain, offset, slope, out.numpy())
-        for_weight = torch.from_numpy(_single(moment * precision * scale))
-        for_bias = torch.from_numpy(_single(total * scale))
-        return out, None, None, for_weight, for_bias, None, None, None
+        bounds, (mean, gain, bias, matrix), active, precision = context.state
+        x, gradient, parts = as_array(context.saved_tensors[0]), gradients[0], len(bounds) - 1
+        slopes = empty(x.size).numpy()
+        sums = np.zeros((parts, len(mean), 2))
+        for_matrix = torch.zeros((parts, *matrix.shape), dtype=torch.float32)
+        outputs = slopes, sums, for_matrix.numpy()
+        _through_product(bounds, as_array(gradient), gain, bias, matrix, *active, *outputs)
+        total, moment = np.ascontiguousarray(sums.sum(0).T, np.float32)
+        offset, tilt = gain * total / len(x), gain * moment * precision**2 / len(x)
+        for_x = empty(*x.shape)
+        _through_norm(x, mean, gain, offset, tilt, *active[:2], slopes, for_x.numpy())
+        for_weight, for_bias = torch.from_numpy(moment * precision), torch.from_numpy(total)
+        return for_x, for_weight, for_bias, for_matrix.sum(0), None, None, None
 
 
-def _single(array: np.ndarray) -> np.ndarray:
-    return array.astype(np.float32)
-
-
-def _column_sums(
-    x: np.ndarray, origin: np.ndarray, gradient: np.ndarray, mask: np.ndarray
-) -> np.ndarray:
-    """Sums of y and y * (x - origin), 2 x width: y is gradient * mask, or unmasked x - origin."""
-    chunks = np.zeros((math.ceil(len(x) / _CHUNK_ROWS), 2, x.shape[1]), np.float32)
-    _sum_chunks(x, origin, gradient, mask, chunks)
-    return chunks.sum(0, dtype=np.float64)
-
-
-@threaded_kernel
-def _sum_chunks(
-    x: np.ndarray, origin: np.ndarray, gradient: np.ndarray, mask: np.ndarray, out: np.ndarray
-) -> None:
+@kernel
+def _sum_powers(x: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:
     for chunk in numba.prange(len(out)):
         for row in range(chunk * _CHUNK_ROWS, min((chunk + 1) * _CHUNK_ROWS, len(x))):
             for j in range(x.shape[1]):
                 centred = x[row, j] - origin[j]
-                y = gradient[row, j] * np.float32(mask[row, j]) if len(mask) else centred
-                out[chunk, 0, j] += y
-                out[chunk, 1, j] += y * centred
+                out[chunk, 0, j] += centred
+                out[chunk, 1, j] += centred * centred
 
 
-@threaded_kernel
-def _activate(
+@kernel
+def _forward(
+    bounds: np.ndarray,
     x: np.ndarray,
+    keep: np.ndarray,
     mean: np.ndarray,
     gain: np.ndarray,
     bias: np.ndarray,
-    mask: np.ndarray,
+    matrix: np.ndarray,
+    spans: np.ndarray,
+    units: np.ndarray,
+    centred: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Also clears `mask` where the ReLU is off, which is all that the backward pass needs."""
-    for row in numba.prange(len(x)):
-        for j in range(x.shape[1]):
-            y = (x[row, j] - mean[j]) * gain[j] + bias[j]
-            on = mask[row, j] & np.uint8(y > 0)
-            mask[row, j] = on
-            out[row, j] = y * np.float32(on)
+    width = x.shape[1]
+    for part in numba.prange(len(bounds) - 1):
+        on, levels = np.zeros((width + 63) // 64 * 64, np.uint8), np.empty(width, np.float32)
+        octets, one = on.view(np.uint64), np.uint64(1)
+        picked, first = np.empty(width, np.int32), bounds[part] * width
+        for row in range(bounds[part], bounds[part + 1]):
+            for j in range(width):
+                # NaN counts as active, so that it reaches the loss.
+                on[j] = keep[row, j] & np.uint8(not (x[row, j] - mean[j]) * gain[j] + bias[j] <= 0)
+            count = 0
+            for start in range(0, width, 64):
+                bits = np.uint64(0)
+                for i in range(8):
+                    bits |= (octets[start // 8 + i] * _PACK >> np.uint64(56)) << np.uint64(8 * i)
+                while bits:
+                    unit, at = np.uint64(start) + lowest_bit(bits), np.uint64(first + count)
+                    value = x[row, unit] - mean[unit]
+                    units[at], centred[at] = unit, value
+                    picked[count], levels[count] = unit, value * gain[unit] + bias[unit]
+                    bits, count = bits & (bits - one), count + 1
+            add_rows(out, row, matrix, picked, levels, 0, count)
+            spans[row, 0], spans[row, 1] = first, first + count
+            first += count
 
 
-@threaded_kernel
-def _input_gradient(
+@kernel
+def _through_product(
+    bounds: np.ndarray,
+    gradient: np.ndarray,
+    gain: np.ndarray,
+    bias: np.ndarray,
+    matrix: np.ndarray,
+    spans: np.ndarray,
+    units: np.ndarray,
+    centred: np.ndarray,
+    slopes: np.ndarray,
+    sums: np.ndarray,
+    for_matrix: np.ndarray,
+) -> None:
+    """Each active unit's gradient; by thread, its sums with 1 and `centred`, and the matrix's."""
+    for part in numba.prange(len(bounds) - 1):
+        picked, levels = np.empty(len(gain), np.int32), np.empty(len(gain), np.float32)
+        own_sums, own_matrix = sums[part], for_matrix[part]
+        for row in range(bounds[part], bounds[part + 1]):
+            first, last = spans[row, 0], spans[row, 1]
+            for i in range(last - first):
+                slopes[np.uint64(first + i)] = 0
+            dot_rows(gradient, row, matrix, units, slopes, first, last)
+            for i in range(last - first):
+                at = np.uint64(first + i)
+                unit, value, slope = np.uint32(units[at]), centred[at], slopes[at]
+                picked[i], levels[i] = unit, value * gain[unit] + bias[unit]
+                own_sums[unit, 0] += slope
+                own_sums[unit, 1] += slope * value
+            spread_row(gradient, row, own_matrix, picked, levels, 0, last - first)
+
+
+@kernel
+def _through_norm(
     x: np.ndarray,
     mean: np.ndarray,
-    gradient: np.ndarray,
-    mask: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
-    slope: np.ndarray,
+    tilt: np.ndarray,
+    spans: np.ndarray,
+    units: np.ndarray,
+    slopes: np.ndarray,
     out: np.ndarray,
 ) -> None:
     for row in numba.prange(len(x)):
         for j in range(x.shape[1]):
-            passed = gradient[row, j] * np.float32(mask[row, j]) * gain[j]
-            out[row, j] = passed - offset[j] - (x[row, j] - mean[j]) * slope[j]
+            out[row, j] = (mean[j] - x[row, j]) * tilt[j] - offset[j]
+        for at in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
+            unit = np.uint32(units[at])
+            out[row, unit] += slopes[at] * gain[unit]

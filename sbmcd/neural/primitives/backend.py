@@ -13,8 +13,8 @@ from torch import Tensor
 
 # Sums may be reordered, so that they vectorise, but NaN must still reach the loss.
 _OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
-serial_kernel = numba.njit(**_OPTIONS)
-threaded_kernel = numba.njit(parallel=True, **_OPTIONS)
+inlined = numba.njit(inline="always", **_OPTIONS)
+kernel = numba.njit(parallel=True, **_OPTIONS)
 
 _spare: ContextVar[dict[int, list[np.ndarray]] | None] = ContextVar("spare", default=None)
 
@@ -27,6 +27,13 @@ def is_tuned(tensor: Tensor) -> bool:
 def as_array(tensor: Tensor) -> np.ndarray:
     """A CPU tensor as a kernel's argument, sharing its memory if it is contiguous."""
     return tensor.detach().contiguous().numpy()
+
+
+def thread_bounds(starts: np.ndarray) -> np.ndarray:
+    """Cuts rows into a range per thread, of like work. Row i's work begins at starts[i]."""
+    threads = numba.get_num_threads()
+    shares = np.arange(1, threads) * int(starts[-1]) // threads
+    return np.array([0, *starts.searchsorted(shares.astype(starts.dtype)), len(starts) - 1])
 
 
 @contextmanager

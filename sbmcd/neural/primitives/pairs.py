@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, threaded_kernel
+from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel, thread_bounds
+from sbmcd.neural.primitives.simd import add_rows, dot_rows, spread_row
 
 RATE_FLOOR = 1e-20
 RATE_CEILING = 1 - 2.0**-20
@@ -36,7 +37,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class Pairs:
-    """Ordered pairs of nodes, grouped by source as in a CSR matrix."""
+    """Ordered pairs of nodes, sorted by source and then by target, as in a CSR matrix."""
 
     starts: Tensor
     targets: Tensor
@@ -67,9 +68,8 @@ class _Fused(torch.autograd.Function):
     def forward(context: Any, pairs: Pairs, source: Tensor, target: Tensor, term: Term) -> Tensor:
         starts, targets = pairs.starts.numpy(), pairs.targets.numpy()
         for_source, for_target = empty(*source.shape).zero_(), empty(*target.shape).zero_()
-        slopes, threads = empty(len(targets)).numpy(), numba.get_num_threads()
-        bounds = np.searchsorted(starts, np.arange(threads + 1) * len(targets) // threads)
-        costs = np.empty(threads)
+        slopes, bounds = empty(len(targets)).zero_().numpy(), thread_bounds(starts)
+        costs = np.empty(len(bounds) - 1)
         _cost_and_gradient(
             starts,
             targets,
@@ -92,7 +92,7 @@ class _Fused(torch.autograd.Function):
         return None, for_source * gradients[0], for_target * gradients[0], None
 
 
-@threaded_kernel
+@kernel
 def _cost_and_gradient(
     starts: np.ndarray,
     targets: np.ndarray,
@@ -107,33 +107,30 @@ def _cost_and_gradient(
     for_target: np.ndarray,
 ) -> None:
     """Each thread owns a range of sources, then one of targets, so that no two write one row."""
-    nodes, width = source.shape
+    nodes, parts = len(source), len(costs)
     log, complement, linear, square = term[0], term[1], term[2], term[3]
-    for part in numba.prange(len(costs)):
+    for part in numba.prange(parts):
         cost = 0.0
         for u in range(bounds[part], bounds[part + 1]):
+            dot_rows(source, u, target, targets, slopes, starts[u], starts[u + 1])
             for pair in range(starts[u], starts[u + 1]):
-                v, dot = targets[pair], np.float32(0)
-                for j in range(width):
-                    dot += source[u, j] * target[v, j]
-                rate = np.float64(dot)
+                rate = np.float64(slopes[pair])
                 cost += rate * (linear + square * rate)
                 slope = linear + 2 * square * rate
                 if log:
-                    cost += log * weights[pair] * math.log(max(rate, RATE_FLOOR))
+                    cost += log * weights[pair] * math.log(np.float32(max(rate, RATE_FLOOR)))
                     slope += log * weights[pair] / rate if rate >= RATE_FLOOR else 0.0
                 if complement:
                     cost += complement * math.log1p(-min(rate, RATE_CEILING))
                     slope -= complement / (1 - rate) if rate <= RATE_CEILING else 0.0
-                slopes[pair] = factor = np.float32(slope)
-                for j in range(width):
-                    for_source[u, j] += factor * target[v, j]
+                slopes[pair] = slope
+            add_rows(for_source, u, target, targets, slopes, starts[u], starts[u + 1])
         costs[part] = cost
-    for part in numba.prange(len(costs)):
-        first, last = nodes * part // len(costs), nodes * (part + 1) // len(costs)
+    for part in numba.prange(parts):
+        lowest, limit = nodes * part // parts, nodes * (part + 1) // parts
         for u in range(nodes):
+            first = last = starts[u]
             for pair in range(starts[u], starts[u + 1]):
-                v, factor = targets[pair], slopes[pair]
-                if first <= v < last:
-                    for j in range(width):
-                        for_target[v, j] += factor * source[u, j]
+                first += targets[pair] < lowest
+                last += targets[pair] < limit
+            spread_row(source, u, for_target, targets, slopes, first, last)

@@ -1,8 +1,8 @@
 """A constant CSR matrix, and its differentiable product with a dense one."""
 
-import math
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numba
@@ -14,14 +14,16 @@ from torch import Tensor
 from sbmcd.neural.primitives.backend import (
     as_array,
     empty,
+    inlined,
     is_tuned,
-    serial_kernel,
-    threaded_kernel,
+    kernel,
+    thread_bounds,
 )
+from sbmcd.neural.primitives.simd import add_rows, lowest_bit
 
-_TILE_ROWS = 128
+_TILE_ROWS = 512
 _CACHED_FLOATS = 1 << 16
-_BATCH = 256
+_WIDE = 128
 _KEEP_ALL = np.empty(0, np.uint8)
 
 
@@ -34,6 +36,22 @@ class Rows:
     values: Tensor
     entries: Tensor
     """Where each value lies in the matrix before any transposition, and so in its dropout mask."""
+
+    @cached_property
+    def in_sequence(self) -> tuple[np.ndarray, np.ndarray]:
+        """An order in which to visit the rows, and the work that is done before each."""
+        return self._schedule(np.arange(len(self.starts) - 1))
+
+    @cached_property
+    def by_hub(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same, with rows grouped by their fullest column: in a graph, they share others."""
+        starts, columns = self.starts.numpy(), self.columns.numpy()
+        rank = np.bincount(columns).argsort(kind="stable").argsort()
+        hubs = np.maximum.reduceat(np.append(rank[columns], 0), starts[:-1])
+        return self._schedule(hubs.argsort(kind="stable"))
+
+    def _schedule(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return order, np.append(0, np.cumsum(np.diff(self.starts.numpy())[order] + 2))
 
 
 @dataclass(frozen=True)
@@ -106,42 +124,32 @@ def _portable(matrix: SparseMatrix, dense: Tensor) -> Tensor:
 
 def _tuned(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     rows, (height, inner), width = matrix.rows, matrix.shape, dense.shape[1]
-    out = empty(height, width)
+    order, work = rows.in_sequence
     # Where rows are full enough to repay the extra visits, take `dense` a cacheful at a time.
     span = max(_CACHED_FLOATS // max(width, 1), 1)
     if len(rows.values) * span < 8 * height * inner:
         span = max(inner, 1)
-    threads = numba.get_num_threads()
+        if width >= _WIDE:
+            order, work = rows.by_hub
+    out = empty(height, width)
     _multiply(
-        (rows.starts.numpy(), rows.columns.numpy(), rows.values.numpy(), rows.entries.numpy()),
+        rows.starts.numpy(),
+        rows.columns.numpy(),
+        rows.values.numpy(),
+        rows.entries.numpy(),
         _KEEP_ALL if matrix.keep is None else matrix.keep.numpy(),
         np.float32(matrix.scale),
         as_array(dense),
-        out.numpy(),
         span,
-        threads * math.ceil(height / (threads * _TILE_ROWS)),
+        order,
+        thread_bounds(work),
+        out.numpy(),
     )
     return out
 
 
-@threaded_kernel
+@kernel
 def _multiply(
-    rows: tuple[np.ndarray, ...],
-    keep: np.ndarray,
-    scale: np.float32,
-    dense: np.ndarray,
-    out: np.ndarray,
-    span: int,
-    tiles: int,
-) -> None:
-    starts, columns, values, entries = rows
-    for tile in numba.prange(tiles):
-        first, last = np.int64(tile) * len(out) // tiles, (np.int64(tile) + 1) * len(out) // tiles
-        _multiply_tile(starts, columns, values, entries, keep, scale, dense, out, span, first, last)
-
-
-@serial_kernel
-def _multiply_tile(
     starts: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
@@ -149,39 +157,61 @@ def _multiply_tile(
     keep: np.ndarray,
     scale: np.float32,
     dense: np.ndarray,
-    out: np.ndarray,
     span: int,
-    first: int,
-    last: int,
+    order: np.ndarray,
+    bounds: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Fills `out[first:last]`, visiting `span` rows of `dense` at a time."""
-    width = out.shape[1]
-    cursors = np.empty(last - first, np.int64)
-    picked, factors = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.float32)
-    for limit in range(span, max(len(dense), 1) + span, span):
-        for row in range(first, last):
-            if limit == span:
-                cursors[row - first] = starts[row]
-                for j in range(width):
-                    out[row, j] = 0
-            at, end = cursors[row - first], starts[row + 1]
-            while at < end and columns[at] < limit:
-                # Gather the kept values without a branch on the random mask.
-                count = 0
-                while at < end and columns[at] < limit and count < _BATCH:
-                    picked[count], factors[count] = columns[at], values[at] * scale
-                    count += keep[entries[at]] if len(keep) else 1
-                    at += 1
-                # Four rows at once load and store the sum a quarter as often.
-                for i in range(0, count - 3, 4):
-                    p, q, r, s = picked[i], picked[i + 1], picked[i + 2], picked[i + 3]
-                    a, b, c, d = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
-                    for j in range(width):
-                        out[row, j] += (
-                            a * dense[p, j] + b * dense[q, j] + c * dense[r, j] + d * dense[s, j]
-                        )
-                for i in range(count - count % 4, count):
-                    p, a = picked[i], factors[i]
-                    for j in range(width):
-                        out[row, j] += a * dense[p, j]
-            cursors[row - first] = at
+    """Fills a tile of `out` at a time, from `span` rows of `dense` at a time."""
+    for part in numba.prange(len(bounds) - 1):
+        one = np.uint64(1)
+        cursors = np.empty(_TILE_ROWS, np.uint64)
+        picked, factors = np.empty(64, np.uint64), np.empty(64, np.float32)
+        for tile in range(bounds[part], bounds[part + 1], _TILE_ROWS):
+            for limit in range(span, max(len(dense), 1) + span, span):
+                for i in range(min(_TILE_ROWS, bounds[part + 1] - tile)):
+                    row = order[tile + i]
+                    if limit == span:
+                        cursors[i] = starts[row]
+                        for j in range(out.shape[1]):
+                            out[row, j] = 0
+                    at, end = cursors[i], np.uint64(starts[row + 1])
+                    while at < end and columns[at] < limit:
+                        first, kept, bit = at, np.uint64(0), one
+                        while at < end and columns[at] < limit and bit:
+                            kept |= bit * keep[np.uint64(entries[at])] if len(keep) else bit
+                            at, bit = at + one, bit << one
+                        count = 0
+                        while kept:
+                            entry = first + lowest_bit(kept)
+                            picked[count], factors[count] = columns[entry], values[entry] * scale
+                            kept, count = kept & (kept - one), count + 1
+                        if out.shape[1] < _WIDE:
+                            add_rows(out, row, dense, picked, factors, 0, count)
+                        else:
+                            count = _add_groups(out, row, dense, picked, factors, count, 8)
+                            count = _add_groups(out, row, dense, picked, factors, count, 4)
+                            count = _add_groups(out, row, dense, picked, factors, count, 2)
+                            count = _add_groups(out, row, dense, picked, factors, count, 1)
+                    cursors[i] = at
+
+
+@inlined
+def _add_groups(
+    out: np.ndarray,
+    row: int,
+    dense: np.ndarray,
+    picked: np.ndarray,
+    factors: np.ndarray,
+    count: int,
+    size: int,
+) -> int:
+    """`add_rows` for wide rows: reads the last `size` from end to end, as suits the prefetcher."""
+    while count >= size:
+        count -= size
+        for j in range(out.shape[1]):
+            total = out[row, j]
+            for i in range(size):
+                total += factors[np.uint64(count + i)] * dense[picked[np.uint64(count + i)], j]
+            out[row, j] = total
+    return count

@@ -1,0 +1,162 @@
+"""Three loops between one row of a matrix and picked rows of another, for numba kernels.
+
+Each is called as `loop(own, row, other, picked, factors, first, last)`, with C-contiguous float32
+matrices of one width, and runs over i in range(first, last):
+
+    add_rows      own[row] += factors[i] * other[picked[i]]
+    spread_row    other[picked[i]] += factors[i] * own[row]
+    dot_rows      factors[i] += own[row] . other[picked[i]]
+
+Written as plain loops, they would load and store own[row] for each i, and do the last columns
+one at a time. So they are emitted as LLVM vectors, which stay in registers on any processor.
+
+numba's cache does not notice a change here: delete `__pycache__` after one.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_LANES = (32, 16, 8, 4, 2, 1)
+_FUSE = ("contract",)
+_INDEX, _LANE = ir.IntType(64), ir.IntType(32)
+
+
+class _Panel:
+    """Emits code for a range of columns, held in two vectors: its first and its last `lanes`.
+
+    The two may overlap, which covers any width without reading past the end of a row.
+    """
+
+    def __init__(self, builder: Any, arguments: list, lanes: int, start: Any, stop: Any) -> None:
+        self.builder, self.arguments = builder, arguments
+        self.vector = ir.VectorType(ir.FloatType(), lanes)
+        self.columns = start, builder.sub(stop, _INDEX(lanes))
+        self.own = self._places(self._start(*arguments[:2]))
+
+    def _start(self, matrix: Any, row: Any) -> Any:
+        width = self.builder.extract_value(matrix.shape, 1)
+        return self.builder.gep(matrix.data, [self.builder.mul(row, width)])
+
+    def _places(self, start: Any) -> list:
+        builder, pointer = self.builder, self.vector.as_pointer()
+        return [builder.bitcast(builder.gep(start, [each]), pointer) for each in self.columns]
+
+    @contextmanager
+    def each_picked(self) -> Iterator[tuple[list, Any]]:
+        """Loops over i, giving the places of other[picked[i]] and of factors[i]."""
+        builder, (other, picked, factors, first, last) = self.builder, self.arguments[2:]
+
+        def start_of(i: Any) -> Any:
+            i = builder.select(builder.icmp_signed("<", i, last), i, first)
+            row = builder.sext(builder.load(builder.gep(picked.data, [i])), _INDEX)
+            return self._start(other, row)
+
+        # Finds each row a turn early: processors may hold loads back behind an unknown store.
+        with builder.if_then(builder.icmp_signed("<", first, last)):
+            ahead = cgutils.alloca_once_value(builder, start_of(first))
+            with cgutils.for_range(builder, last, start=first) as loop:
+                places = self._places(builder.load(ahead))
+                builder.store(start_of(builder.add(loop.index, _INDEX(1))), ahead)
+                yield places, builder.gep(factors.data, [loop.index])
+
+    def load(self, places: list) -> list:
+        return [self.builder.load(place, align=4) for place in places]
+
+    def store(self, vectors: list, places: list) -> None:
+        for vector, place in zip(vectors, places, strict=True):
+            self.builder.store(vector, place, align=4)
+
+    def broadcast(self, scalar: Any) -> Any:
+        lanes = self.vector.count
+        zeros = ir.VectorType(scalar.type, lanes)(None)
+        vector = self.builder.insert_element(zeros, scalar, _LANE(0))
+        return self.builder.shuffle_vector(vector, zeros, ir.VectorType(_LANE, lanes)(None))
+
+    def add_scaled(self, totals: list, factor: Any, vectors: list) -> list:
+        builder, scale = self.builder, self.broadcast(self.builder.load(factor))
+        return [
+            builder.fadd(total, builder.fmul(scale, vector, flags=_FUSE), flags=_FUSE)
+            for total, vector in zip(totals, vectors, strict=True)
+        ]
+
+
+def _row_loop(emit: Callable[[_Panel], None]) -> Any:
+    """Makes a numba function that runs `emit`'s code on panels that cover all columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: list) -> None:
+        arguments = [
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        width, step = builder.extract_value(arguments[0].shape, 1), _INDEX(2 * _LANES[0])
+        rest = builder.urem(width, step)
+        whole = builder.sub(width, rest)
+        with cgutils.for_range_slice(builder, _INDEX(0), whole, step) as (start, _):
+            emit(_Panel(builder, arguments, _LANES[0], start, builder.add(start, step)))
+        for lanes in _LANES:
+            above = builder.icmp_signed(">", rest, _INDEX(lanes if lanes > 1 else 0))
+            within = builder.icmp_signed("<=", rest, _INDEX(2 * lanes))
+            with builder.if_then(builder.and_(above, within)):
+                emit(_Panel(builder, arguments, lanes, whole, width))
+
+    def typed(
+        _: Any, own: Any, row: Any, other: Any, picked: Any, factors: Any, first: Any, last: Any
+    ) -> Any:
+        if any(each.dtype != types.float32 or each.layout != "C" for each in (own, other, factors)):
+            return None
+        index = types.int64
+        return types.void(own, index, other, picked, factors, index, index), generate
+
+    return intrinsic(typed)
+
+
+@_row_loop
+def add_rows(panel: _Panel) -> None:
+    totals = [cgutils.alloca_once_value(panel.builder, each) for each in panel.load(panel.own)]
+    with panel.each_picked() as (other, factor):
+        panel.store(panel.add_scaled(panel.load(totals), factor, panel.load(other)), totals)
+    panel.store(panel.load(totals), panel.own)
+
+
+@_row_loop
+def spread_row(panel: _Panel) -> None:
+    own = panel.load(panel.own)
+    with panel.each_picked() as (other, factor):
+        panel.store(panel.add_scaled(panel.load(other), factor, own), other)
+
+
+@_row_loop
+def dot_rows(panel: _Panel) -> None:
+    builder, lanes = panel.builder, panel.vector.count
+    left, right = panel.load(panel.own)
+    # The columns that both vectors hold must count once.
+    gap = panel.broadcast(builder.sub(*reversed(panel.columns)))
+    from_end = ir.VectorType(_INDEX, lanes)(list(range(lanes, 0, -1)))
+    right = builder.select(builder.icmp_signed("<=", from_end, gap), right, panel.vector(None))
+    with panel.each_picked() as (other, factor):
+        first, second = panel.load(other)
+        products = builder.fmul(left, first, flags=_FUSE), builder.fmul(right, second, flags=_FUSE)
+        total = builder.fadd(*products, flags=_FUSE)
+        while half := total.type.count // 2:
+            halves = (ir.VectorType(_LANE, half)(list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, each) for each in halves))
+        dot = builder.extract_element(total, _LANE(0))
+        builder.store(builder.fadd(builder.load(factor), dot), factor)
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest set bit of a word that is not 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: list) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.uint64(types.uint64), generate
