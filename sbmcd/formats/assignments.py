@@ -14,11 +14,11 @@ from xopen import xopen
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
-from sbmcd.formats import spreadsheet
 from sbmcd.formats.output import atomic_output
-from sbmcd.formats.rows import matches
 from sbmcd.formats.source import COMPRESSED, suffix
-from sbmcd.formats.spreadsheet import ASSIGNMENT_COLUMNS
+from sbmcd.formats.tables import spreadsheet
+from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS
 
 
 def write_assignments(membership: Membership, graph: Graph, path: str | None) -> None:

@@ -15,10 +15,10 @@ from sbmcd.core.ids import canonical, numbered, positions
 from sbmcd.features.table import Column, encode, fold, learn_encoding, why_useless
 from sbmcd.formats import matrices
 from sbmcd.formats.nodes import read_node_table
-from sbmcd.formats.numbers import is_missing, is_number, read_numbers
-from sbmcd.formats.rows import matches
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import Table, shown
+from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.table import Table, shown
 
 _TRUE, _FALSE = "true|yes", "false|no"
 _DATE = r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{4})([ t]\d\d?:.*)?"

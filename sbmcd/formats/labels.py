@@ -1,6 +1,7 @@
 """Reads communities: a truth, or assignments that were written earlier."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +13,13 @@ from sbmcd.config.reading import Layout, ReadOptions
 from sbmcd.core.ids import canonical, numbered
 from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
-from sbmcd.formats import graphs, matrices
-from sbmcd.formats.delimited import read_rows
+from sbmcd.formats import matrices
+from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
 from sbmcd.formats.nodes import ID_NAMES, names_ids
-from sbmcd.formats.numbers import is_number, read_numbers
-from sbmcd.formats.rows import Rows, matches
 from sbmcd.formats.source import Source, open_source
-from sbmcd.formats.table import Table, key, shown
-from sbmcd.formats.tables import (
+from sbmcd.formats.tables.delimited import read_rows
+from sbmcd.formats.tables.numbers import is_number, read_numbers
+from sbmcd.formats.tables.reader import (
     SAMPLE,
     Expected,
     counts_up,
@@ -27,6 +27,8 @@ from sbmcd.formats.tables import (
     read_table,
     words_above_numbers,
 )
+from sbmcd.formats.tables.rows import Rows, matches
+from sbmcd.formats.tables.table import Table, key, shown
 
 _LABEL_NAMES = (
     "(community|cluster|class|group|block|module|partition|truth|category)(id|name)?",
@@ -50,8 +52,8 @@ def read_labels(
     source = open_source(path, layout or Layout(), observer)
     if source.format in matrices.FORMATS:
         return _from_matrix(source)
-    if source.format in graphs.FORMATS:
-        nodes = graphs.read_graph_file(source, ReadOptions()).nodes
+    if source.format in WITH_ATTRIBUTES:
+        nodes = read_graph_file(source, ReadOptions()).nodes
         if column is None and nodes.headed("communities") and nodes.headed("confidences"):
             return _from_written_cover(nodes)
         return _from_table(nodes, 0, column)
@@ -70,18 +72,13 @@ def read_labels(
             return _membership(rows.column(0).take(lines), labels)
         if per_line or (per_line is None and column is None and _lists_members(source, rows)):
             source.note("read as one community on each line.")
-            named = matches(rows.column(0), r"(circle|community|cluster)_?\d+|.+:").all()
-            lines, ids = rows.tail(int(named))
+            titled = matches(rows.column(0), r"(circle|community|cluster)_?\d+|.+:").all()
+            lines, ids = rows.tail(int(titled))
             return _membership(ids, numbered(len(rows)).take(lines))
         table = find_table(source, rows, expected)
     else:
         table = read_table(source, expected)
-    if not len(table):
-        raise source.error("there are no rows of data. Check the step that wrote it.")
-    named = [index for pattern in ID_NAMES for index in table.headed(pattern)]
-    unnamed = [index for index in table.data_columns if index not in _label_columns(table)]
-    first = unnamed[:1] if len(table.data_columns) > 1 else []
-    return _from_table(table, [*named, *first, 0][0], column)
+    return _from_table(table, _id_column(table), column)
 
 
 def _label_rows(source: Source) -> Rows:
@@ -118,12 +115,33 @@ def _lists_members(source: Source, rows: Rows) -> bool:
 
 
 def _has_header(table: Table) -> bool:
-    """In doubt the row is data: a stray node is harmless, since files are joined by id."""
+    """A header has usual names, words above numbers, or the only label that never recurs."""
     first = table.rows.row(0)[: table.width]
-    named = Table(table.source, table.rows, table.width, tuple(first))
-    if first[-1] in table.rows[1:SAMPLE].column(table.width - 1).to_pylist():
+    if not first[0]:
+        return True
+    below = [Counter(table.rows[1:].column(index).to_pylist()) for index in (0, table.width - 1)]
+    if first[0] in below[0] or first[-1] in below[1]:
         return False
-    return not first[0] or bool(_label_columns(named) or words_above_numbers(table))
+    if _label_columns(replace(table, header=tuple(first))):
+        return True
+    if (contrast := words_above_numbers(table)) is not None:
+        return contrast
+    alone = len(table) > 4 and any(min(counts.values()) > 1 for counts in below)
+    if alone:
+        table.source.note(f"took '{shown(first)}' for column names.")
+    return alone
+
+
+def _id_column(table: Table) -> int:
+    if named := [index for pattern in ID_NAMES for index in table.headed(pattern)]:
+        return named[0]
+    columns = [index for index in table.data_columns if index not in _label_columns(table)]
+    if len(table.data_columns) < 2 or not columns:
+        return 0
+    if table.header and len(columns) == 2:  # nodes outnumber communities
+        first, second = (len(table.column(index).unique()) for index in columns)
+        return columns[second == len(table) >= 2 * first]
+    return columns[0]
 
 
 def _label_columns(table: Table) -> list[int]:

@@ -10,7 +10,7 @@ from scipy import sparse
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Matrix
-from sbmcd.formats.adjacency import matrix_edges
+from sbmcd.formats.graphs.adjacency import matrix_edges
 from sbmcd.formats.source import Source
 
 FORMATS = ("npy", "npz", "mtx")

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.ids import canonical, numbered, positions
-from sbmcd.formats import graphs
-from sbmcd.formats.numbers import is_number
-from sbmcd.formats.rows import mask, matches
+from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import Table, key
-from sbmcd.formats.tables import Expected, counts_up, read_table, words_above_numbers
+from sbmcd.formats.tables.numbers import is_number
+from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, read_table, words_above_numbers
+from sbmcd.formats.tables.rows import mask, matches
+from sbmcd.formats.tables.table import Table, key
 
 ID_NAMES = ("(node|vertex)?id", "node|vertex", "(node|vertex)?name")
 """What a column of node ids is usually called, the surest first."""
@@ -48,8 +48,8 @@ def read_node_table(
         numbered_columns = len(first) > 3 and counts_up(first[1:])
         return numbered_columns or words_above_numbers(table) is not False
 
-    if source.format in graphs.FORMATS:
-        table = graphs.read_graph_file(source, options).nodes
+    if source.format in WITH_ATTRIBUTES:
+        table = read_graph_file(source, options).nodes
         index: int | None = table.find(options.id_column or "1", "--id-column")
     else:
         table = read_table(source, Expected(familiar, has_header, ("nodes", "features")))
@@ -71,7 +71,9 @@ def _id_column(table: Table, options: ReadOptions, linked: pa.Array | None) -> i
     named = [index for pattern in ID_NAMES for index in table.headed(pattern)]
     first = table.data_columns[:1] if table.data_columns[:1] != [0] else []
     if linked is None:
-        distinct = (index for index in [*first, 0] if _could_be_ids(table.column(index)))
+        counter = counts_up(table.rows[:SAMPLE].column(0).to_pylist())
+        order = [*first, 0] if counter else [0, *first]
+        distinct = (index for index in order if _could_be_ids(table.column(index)))
         return named[0] if named else next(distinct, None)
 
     def matched(index: int) -> int:

@@ -18,7 +18,7 @@ from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-FREE_BYTES = 512 << 20
+FREE_BYTES = 256 << 20
 """Any file may expand to this size, and a larger one to `MAX_RATIO` times its own."""
 MAX_RATIO = 200
 FREE_LENGTH = 2_000_000
@@ -81,6 +81,9 @@ class Source:
         unit = "row" if self.format in ("xlsx", "parquet", "json") else "line"
         return InputError(f"{self.name}{f', {unit} {line}' if line else ''}: {message}")
 
+    def empty(self) -> InputError:
+        return self.error("it is empty, with no rows of data. Check the step that wrote it.")
+
     @contextmanager
     def parsing(self, kind: str) -> Iterator[None]:
         """Around a library's reader, which may raise anything at a damaged file."""
@@ -130,7 +133,7 @@ def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Sourc
     with source.parsing("a compressed file"):
         source = _unzip(source) if suffix(name) == ".zip" else _decompress(source)
     if not source.data or source.data.isspace():
-        raise source.error("the file is empty. Check the step that wrote it.")
+        raise source.empty()
     return source
 
 

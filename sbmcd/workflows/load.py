@@ -13,7 +13,7 @@ from sbmcd.core.ids import lookalikes
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.features import read_features
-from sbmcd.formats.graphs import read_edges
+from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.source import open_source
 
 

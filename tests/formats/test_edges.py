@@ -41,6 +41,13 @@ SAME_AS_CLEAN = {
     "group names": "People,,Values\n" + CLEAN,
     "comments": '# made, by, hand\n% a "note\n' + CLEAN + "# the, very, end\n",
     "commented header": "# source target weight\n" + BODY.replace(",", " "),
+    "commented-out edge": CLEAN + "#ann,di,1\n",
+    "comment that fits": "#three plain words\n" + BODY.replace(",", " "),
+    "export details": "Exported,2025-01-01,noon\nOwner,me\n\n" + CLEAN,
+    "many titles": "Report\nSpring\nDraft\nBy me\nPage one\nlender,borrower,weight\n" + BODY,
+    "Markdown": "| from | to | weight |\n|---|:--|--:|\n"
+    + "".join(f"|{line.replace(',', '|')}|\n" for line in BODY.split()),
+    "empty first column": "".join(f",{line}\n" for line in BODY.split()),
     "code fence": f"```csv\n{CLEAN}```\n",
     "blank rows": "\n" + CLEAN.replace("\n", "\n  \n,,\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -96,6 +103,8 @@ def test_a_first_row_of_words(files):
     assert files.graph("n1,n2\nn3,n4\nn4,n5\n").edges == 3
     assert files.graph("gene1,gene2\nTP53,BRCA1\nTP53,MDM2\n").edges == 2
     assert files.graph("0,1\nann,bob\nbob,cy\n").edges == 2
+    assert files.graph("u,v\na,b\nb,c\n").edges == 2
+    assert files.graph("u,v\na,b\nb,u\n").edges == 3
     assert files.graph("hub,1\n1,2\n2,3\n3,4\n4,hub\n").edges == 5
 
 
@@ -142,8 +151,8 @@ def test_encodings(files, encoding):
 
 
 def test_a_named_encoding(files):
-    data = "from,to\nМир,Юг\n".encode("cp1251")
-    assert files.edges(data, text_encoding="cp1251") == {("Мир", "Юг"): 1}
+    data = "from,to\nЩи,Юг\n".encode("cp1251")
+    assert files.edges(data, text_encoding="cp1251") == {("Щи", "Юг"): 1}
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -187,7 +196,7 @@ def test_flags_override_guesses(files):
     assert files.edges(CLEAN, unweighted=True) == PLAIN
     assert files.edges(CLEAN.replace(",", ":"), separator=":") == WEIGHTED
     assert files.edges("a,b,c\nd,e,f\n" + CLEAN, skip_rows=2) == WEIGHTED
-    assert files.edges(CLEAN + "#cy,di,1\n", comment="#") == WEIGHTED
+    assert files.edges(CLEAN + "#ed,di,1\n", comment="#") == WEIGHTED
     assert files.edges("x,9,a,b\n", source="4", target="3", weight="2", directed=True) == {
         ("b", "a"): 9
     }
@@ -239,6 +248,11 @@ def test_matrices_without_names(files):
         ("person,e1,e2,e3\nann,1,0,1\nbob,0,1,1\ncy,1,1,0\ndi,1,0,0\n", ["matrix", "--source"]),
         (",A,B,C\nx,0,2,1\ny,2,0,3\nz,1,3,0\n", ["matrix"]),
         (",a,b,c\na,,x,\nb,x,,x\nc,,x,\n", ["line 3", "'x'"]),
+        ("ann likes bob\nbob likes cy\ncy knows ann\n", ["column 3", "--target"]),
+        ("0,ann,bob\n1,bob,cy\n2,cy,di\n", ["column 3", "--target"]),
+        ("(1, 2)\n(2, 3)\n", ["line 1", "bracket"]),
+        ("1 2 # note\n2 3\n3 4\n", ["line 1", "found 4"]),
+        (",bob,1\nbob,cy,2\ncy,di,2\n", ["line 1", "empty"]),
         ("% bip unweighted\n1 1\n1 2\n", ["bipartite"]),
     ],
 )

@@ -4,7 +4,9 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy import io as market
 from scipy import sparse
 
@@ -133,3 +135,11 @@ def test_sizes_that_are_merely_declared(files):
     about = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
     np.lib.format.write_array_header_1_0(header, about)
     assert "cannot be read" in files.refusal(header.getvalue(), "a.npy")
+
+
+def test_parquet_that_repeats_a_long_string(files):
+    ids = pa.DictionaryArray.from_arrays(np.zeros(100_000, np.int32), ["x" * 100_000])
+    parquet.write_table(
+        pa.table([ids, ids], ["a", "b"]), files.path("e.parquet"), store_schema=False
+    )
+    assert "expand" in files.refusal(name="e.parquet")

@@ -23,6 +23,7 @@ def groups(files):
         "1,red team\n2,red team\n3,NA\n4,NA\n5,NA\n",
         "Survey,\n\nNode,Community\n1,a\n2,a\n3,b\n4,b\n5,b\n",
         "paper;topic\r\n1;a\r\n2;a\r\n3;b\r\n4;b\r\n5;b",
+        "team,person\na,1\na,2\nb,3\nb,4\nb,5\n",
         "club,id\na,1\na,2\nb,3\nb,4\nb,5\n",
         ",who,class\n0,1,a\n1,2,a\n2,3,b\n3,4,b\n4,5,b\n",
         "Id,Label,modularity_class\n1,A,0\n2,B,0\n3,C,1\n4,D,1\n5,E,1\n",
@@ -35,6 +36,11 @@ def groups(files):
 )
 def test_ways_to_save_one_partition(groups, text):
     assert groups(text) == ["12", "345"]
+
+
+def test_a_header_of_unfamiliar_words(groups):
+    assert groups("person,team\na,x\nb,x\nc,y\nd,y\n") == ["ab", "cd"]
+    assert groups("e,z\na,x\nb,x\nc,y\nd,w\n") == ["ab", "c", "d", "e"]
 
 
 def test_covers(groups):

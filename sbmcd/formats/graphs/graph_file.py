@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import Table
+from sbmcd.formats.tables.table import Table
 
 Attributes = dict[str, str]
 
@@ -57,7 +57,7 @@ class Records:
 
     def tables(self, source: Source) -> GraphFile:
         if not self.nodes and not self.edges:
-            raise source.error("it holds no nodes. Check the step that wrote it.")
+            raise source.empty()
         return GraphFile(
             Table.from_records(source, self.nodes, [" id"], self.node_lines),
             Table.from_records(source, self.edges, [" source", " target"], self.edge_lines),

@@ -8,15 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.rows import PADDING, TEXT, Rows, mask, matches
 from sbmcd.formats.source import Source
-from sbmcd.formats.spreadsheet import ASSIGNMENT_COLUMNS, unguard
+from sbmcd.formats.tables.rows import PADDING, TEXT, Rows, mask, matches
+from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS, unguard
 
 _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _MARKS = ("#", "%", "//", "```")
 _HELD = "\0"
 """Stands in for a quoted cell while the text is split. No text file contains it."""
+_RULE = re.compile(r"(?<=[\r\n])(?=[-+|: ]*---)[-+|: ]+(?=[\r\n])")
+"""The line under the header of a Markdown or psql table."""
 _OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS) + "[\r\n]")
 
 
@@ -30,6 +32,8 @@ def read_rows(source: Source) -> Rows:
         text, separator = text[hint.end() :], separator or hint[1]
     if skip := source.layout.skip_rows:
         text = re.sub(r"[^\r\n]*(\r\n?|\n)", "\n", text, count=skip)
+    if rule := _RULE.search(text, 0, 10_000):
+        text = text[: rule.start()] + text[rule.end() :]
     rows = split(source, text, _NAMED.get(separator or "", separator) or _guess_separator(text))
     return _without_comments(source, rows.without_blanks())
 
@@ -107,7 +111,6 @@ def _guess_separator(text: str) -> str:
 
 
 def _without_comments(source: Source, rows: Rows) -> Rows:
-    """Drop comments. A row like `#python,#java`, which fits a table of text ids, is data."""
     given = source.layout.comment
     marks = _MARKS if given is None else () if given in ("", "none") else (given,)
     comment = np.zeros(len(rows), dtype=bool)
@@ -116,21 +119,34 @@ def _without_comments(source: Source, rows: Rows) -> Rows:
             comment |= mask(pc.starts_with(rows.cells, mark))[rows.starts]
     if not comment.any():
         return rows
-    marked, plain = rows[comment], rows.without(comment)
+    marked = rows[comment]
     if given is None and marked.row(0)[0] != "#separator":  # how a Zeek log starts
-        sample = (plain if len(plain) else marked)[:1000]
-        if not (len(plain) and matches(sample[1:].column(0), r"\d+").all() and len(plain) > 2):
-            fits = marked.counts == np.bincount(sample.counts).argmax()
-            fits &= matches(marked.column(0), r"[#%][^\s#%].*") & mask(
-                pc.not_equal(marked.column(1), "")
-            )
-            comment[comment] = ~fits
-            if fits.any():
-                source.note(
-                    f"rows like '{marked[fits].row(0)[0]}' are read as data (see --comment)."
-                )
+        data = _are_data(marked, rows.without(comment))
+        comment[comment] = ~data
+        if data.any():
+            source.note(f"rows like '{marked[data].row(0)[0]}' are read as data (see --comment).")
     above = len(rows) if comment.all() else int(comment.argmin())
     preamble = tuple(str(rows.separator).join(rows.row(i)) for i in range(min(above, 1000)))
     if later := np.count_nonzero(comment[above:]):
         source.note(f"comment lines skipped among the rows: {later:,} (see --comment).")
     return replace(rows.without(comment), preamble=preamble)
+
+
+def _are_data(marked: Rows, plain: Rows) -> np.ndarray:
+    """Which rows with a comment mark fit a table of text ids, as `#python,#java` does."""
+    sample = (plain if len(plain) else marked)[:1000]
+    first, second = marked.column(0), marked.column(1)
+    fits = marked.counts == np.bincount(sample.counts).argmax()
+    fits &= matches(first, r"([#%]|//)[^\s#%].*") & ~matches(second, "")
+    if not fits.any() or (len(plain) > 2 and matches(sample[1:].column(0), r"\d+").all()):
+        return np.zeros_like(fits)
+    if not len(plain):
+        return fits
+    ids = pa.concat_arrays([plain.column(0), plain.column(1)]).unique()
+    if mask(pc.is_in(pc.utf8_ltrim(first, "#%/"), ids))[fits].all():
+        return np.zeros_like(fits)  # rows that someone commented out
+    if marked.separator == " ":  # any two words fit, so one of them must be a node elsewhere
+        cells = pa.concat_arrays([first.filter(fits), second.filter(fits)])
+        known = mask(pc.is_in(cells, ids)).any() or len(cells.unique()) < len(cells)
+        return fits & known
+    return fits

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from sbmcd.formats.graph_file import Attributes, Records
+from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
 
 _Entries: TypeAlias = list[tuple[str, "str | _Entries", int]]

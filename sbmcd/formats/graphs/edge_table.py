@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
-from sbmcd.formats.adjacency import read_adjacency, refuse_other_matrices
-from sbmcd.formats.edge_header import has_header
-from sbmcd.formats.numbers import is_missing, is_number, read_numbers
-from sbmcd.formats.rows import matches
+from sbmcd.formats.graphs.adjacency import read_adjacency, refuse_other_matrices
+from sbmcd.formats.graphs.edge_header import has_header
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import Table, key, shown
-from sbmcd.formats.tables import SAMPLE, Expected, read_table
+from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.tables.reader import SAMPLE, Expected, read_table
+from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.table import Table, key, shown
 
 _ROLE = r"(node|vertex|user|ip|host|addr|address)?(id|name)?"
 _ENDS = [
@@ -24,7 +24,7 @@ _ENDS = [
         ("(source|src|origin)", "(destination|dest|dst|tgt|trg)"),
         ("from", "to"),
         ("sender", "(receiver|recipient)"),
-        ("start", "end"),
+        ("start(?=.)", "end(?=.)"),
         ("idorigh", "idresph"),
     )
 ]
@@ -47,6 +47,8 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
         refuse_other_matrices(table)
 
     first, second = _ends(table, options)
+    if matches(table.rows[:SAMPLE].column(first), r"[(\[][^)\]]*").all():
+        table.refuse(np.ones(1, bool), first, "opens a bracket. Remove the brackets, or quote ids.")
     weights, origin = read_weights(table, options, (first, second))
     source.note(f"edges from {table.name(first)} to {table.name(second)}, {origin}.")
     edges = EdgeList.from_ends(table.ids(first), table.ids(second), weights)
@@ -65,10 +67,12 @@ def read_weights(
     `usual` matches the name of the weights' column; `default` is the weight of an empty cell.
     """
     others = [index for index in table.data_columns if index not in ends]
-    third = table.rows[:SAMPLE].column(2) if not table.header and others[:1] == [2] else None
+    third = table.column(2) if not table.header and others[:1] == [2] else None
+    if third is not None:
+        third = third.filter(pc.not_equal(third, ""))[:SAMPLE]
     if options.unweighted:
         return None, "unweighted"
-    if third is not None and matches(third, r"\{.*\}").all():
+    if third and matches(third, r"\{.*\}").all():
         table = _dictionary_entries(table, options.weight)
         index = 0 if table.width else None
     elif options.weight is not None:
@@ -149,8 +153,8 @@ def _ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     spare = [index for index in columns if index not in not_ends]
     if len(spare) < 2:
         spare = list(columns)
-    if named is None and given == [None, None]:
-        _check_first_columns(table, spare[:2])
+    if given == [None, None] and len(spare) > 2:
+        _check_guess(table, list(named or spare[:3]))
     for side in (0, 1):
         if given[side] is None:
             choices = [named[side], *named] if named else spare
@@ -167,16 +171,25 @@ def _ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     return first, second
 
 
-def _check_first_columns(table: Table, columns: list[int]) -> None:
-    """A log starts with a time, which must not become a node."""
-    for index in columns if table.width > 2 else ():
-        cells = table.rows[:SAMPLE].column(index)
-        timed = index in table.headed("ts|time|timestamp|date|datetime|year")
-        if timed or matches(cells, r"\d{4}-\d\d-\d\d([ t]\d\d:.*)?").all():
-            raise table.source.error(
-                f"{table.name(index)} holds times, not nodes. "
-                f"Give --source and --target from: {shown(table.names, 40)}."
-            )
+def _check_guess(table: Table, columns: list[int]) -> None:
+    """Refuse to take a log's times or a triple's verbs for nodes, because they come early."""
+    sample = table.rows[:5000]
+    cells = [sample.column(index).unique() for index in columns]
+    remedy = f"Give --source and --target from: {shown(table.names, 40)}."
+    for index, values in zip(columns[:2], cells, strict=False):
+        timed = index in table.headed("ts|time|timestamp|date|datetime")
+        if timed or matches(values, r"\d{4}-\d\d-\d\d([ t]\d\d:.*)?").all():
+            raise table.source.error(f"{table.name(index)} holds times, not nodes. {remedy}")
+    if len(cells) < 3:
+        return
+    first, second, third = (set(values.to_pylist()) for values in cells)
+    could_be_weights = len(third) <= 10 and is_number(cells[2]).all()
+    shared = max(len(third & first), len(third & second))
+    if first.isdisjoint(second) and shared > len(third) / 3 and not could_be_weights:
+        raise table.source.error(
+            f"{table.name(columns[2])} shares ids with an earlier column, "
+            f"but the first two share none. {remedy}"
+        )
 
 
 def _dictionary_entries(table: Table, wanted: str | None) -> Table:

@@ -10,11 +10,11 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Matrix
 from sbmcd.core.ids import positions
-from sbmcd.formats.numbers import is_missing, is_number, read_numbers
-from sbmcd.formats.rows import matches
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import Table, shown
-from sbmcd.formats.tables import SAMPLE
+from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.tables.reader import SAMPLE
+from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.table import Table, shown
 
 _NAME_THE_ENDS = "If it is a list of edges, give --source and --target."
 

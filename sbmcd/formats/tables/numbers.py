@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.rows import matches
-from sbmcd.formats.table import Table
+from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.table import Table
 
 MISSING = r"|na|n/a|n\.a\.|<na>|nan|nat|null|none|nil|\\n|[-–—.?]|#(n/a|[a-z/0]+[!?])"  # noqa: RUF001
 
@@ -36,7 +36,7 @@ def read_numbers(table: Table, index: int) -> np.ndarray:
     """A column's values, with NaN for each cell that is not a number."""
     cells = table.column(index)
     decimal = table.source.layout.decimal
-    if decimal != "comma" and table.rows.separator != ";":
+    if table.rows.separator is None or (decimal != "comma" and table.rows.separator != ";"):
         with contextlib.suppress(pa.ArrowInvalid):
             return cells.cast(pa.float64()).to_numpy()
     encoded = cells.dictionary_encode()

@@ -9,13 +9,15 @@ from scipy import sparse
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import numbered
-from sbmcd.formats.delimited import read_rows, split
-from sbmcd.formats.rows import matches, spans
 from sbmcd.formats.source import Source
+from sbmcd.formats.tables.delimited import read_rows, split
+from sbmcd.formats.tables.rows import matches, spans
 
 
 def read_adjacency_lists(source: Source, options: ReadOptions) -> EdgeList:
     rows = read_rows(source)
+    if not len(rows):
+        raise source.empty()
     owners, neighbours = rows.tail(1)
     ids = pa.concat_arrays([rows.column(0), neighbours]).cast(pa.string())
     source.note("read as a node and its neighbours on each line.")

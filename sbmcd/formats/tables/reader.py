@@ -1,23 +1,22 @@
 """The one table reader: finds the table among a file's rows, and its header."""
 
-import io
-import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.delimited import read_rows
-from sbmcd.formats.numbers import is_missing, is_number
-from sbmcd.formats.rows import PADDING, TEXT, Rows, mask
 from sbmcd.formats.source import Source
-from sbmcd.formats.spreadsheet import read_sheet
-from sbmcd.formats.table import Table, shown
+from sbmcd.formats.tables.delimited import read_rows
+from sbmcd.formats.tables.numbers import is_missing, is_number
+from sbmcd.formats.tables.rows import TEXT, Rows, mask
+from sbmcd.formats.tables.spreadsheet import read_sheet
+from sbmcd.formats.tables.table import Table, shown
+from sbmcd.formats.tables.typed import read_json, read_parquet
 
-FORMATS = ("text", "xlsx", "parquet", "json")
+MAX_TITLES = 30
 SAMPLE = 200
 """How many rows a guess looks at."""
 
@@ -35,28 +34,24 @@ class Expected:
 
 
 def read_table(source: Source, expected: Expected) -> Table:
-    if source.format == "parquet":
-        table = _read_parquet(source)
-    elif source.format == "json":
-        table = _read_json(source)
-    elif source.format == "xlsx":
-        table = find_table(source, read_sheet(source, expected.sheets), expected)
-    else:
-        table = find_table(source, read_rows(source), expected)
-    if not len(table):
-        raise source.error("there are no rows of data. Check the step that wrote it.")
-    return table
+    if source.format in ("parquet", "json"):
+        return _checked(read_parquet(source) if source.format == "parquet" else read_json(source))
+    rows = read_sheet(source, expected.sheets) if source.format == "xlsx" else read_rows(source)
+    return find_table(source, rows, expected)
 
 
 def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
     """Set titles and the header apart, and check that the other rows fit."""
     if not len(rows):
-        return Table(source, rows, 0)
+        raise source.empty()
     if source.layout.skip_rows is None:
         rows = _without_titles(source, rows, expected)
+    while not rows.row(0)[0] and not pc.any(pc.not_equal(rows.column(0), "")).as_py():
+        rows = replace(rows, starts=rows.starts + 1, counts=rows.counts - 1)  # an empty margin
     header, rows = _take_header(Table(source, rows, _usual_width(rows)), expected)
     if header is None:
-        return _checked(Table(source, rows, _usual_width(rows)))
+        width = _usual_width(rows) if rows.separator else int(rows.counts.max())
+        return _checked(Table(source, rows, width))
     repeated = mask(pc.equal(rows.column(0), header[0]))
     for index in np.flatnonzero(repeated).tolist():
         repeated[index] = _trimmed(rows.row(index)) == header
@@ -70,11 +65,11 @@ def words_above_numbers(table: Table) -> bool | None:
     """Whether the first row has words where the others have numbers; None without such columns."""
     rows = table.rows[:SAMPLE]
     columns = range(min(table.width, SAMPLE))
-    cells = pa.concat_arrays([rows.column(index) for index in columns] or [rows.cells[:0]])
+    cells = pa.concat_arrays([rows.column(index) for index in columns])
     number = is_number(cells).reshape(len(columns), -1)
     word = ~number & ~is_missing(cells).reshape(number.shape)
-    numeric = number[:, 1:].any(axis=1) & (word[:, 1:].mean(axis=1) <= 0.1) if len(rows) > 1 else []
-    return bool(word[numeric, 0].any()) if any(numeric) else None
+    numeric = number[:, 1:].any(axis=1) & (word[:, 1:].sum(axis=1) <= len(rows) / 10)
+    return bool(word[numeric, 0].any()) if numeric.any() else None
 
 
 def counts_up(cells: list[str]) -> bool:
@@ -106,9 +101,9 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _usual_width(rows: Rows) -> int:
     """The commonest length of a row, less any columns at the end that are empty throughout."""
     sample = rows[-SAMPLE:] if len(rows) < 2 * SAMPLE else rows[SAMPLE : 2 * SAMPLE]
-    width = int(np.bincount(sample.counts).argmax())
-    rows = rows[rows.counts == width] if not sample.row(-1)[-1] else sample[:0]
-    while len(rows) and width > 1 and not len(rows.tail(width - 1)[1]):
+    tally = np.bincount(sample.counts)
+    width = int(tally[2:].argmax()) + 2 if tally[2:].any() else 1
+    while width > 1 and not len(sample.tail(width - 1)[1]) and not len(rows.tail(width - 1)[1]):
         width -= 1
     return width
 
@@ -121,7 +116,7 @@ def _heads_row_names(rows: Rows) -> bool:
         and rows.lines[1] == rows.lines[0] + 1
         and (body.counts == rows.counts[0] + 1).all()
         and len(body.tail(rows.counts[0])[1]) > 0
-        and len(body.column(0).unique()) == len(body)
+        and len(rows[1:].column(0).unique()) == len(rows) - 1
         and (rows.separator != "," or counts_up(body.column(0).to_pylist()))  # not a decimal comma
         and not is_number(rows[:1].tail(0)[1]).all()
         and not pc.any(pc.is_in(rows[:1].tail(0)[1], body.tail(0)[1])).as_py()
@@ -129,29 +124,29 @@ def _heads_row_names(rows: Rows) -> bool:
 
 
 def _without_titles(source: Source, rows: Rows, expected: Expected) -> Rows:
-    """Skip rows at the top that are words, do not fit the table, and name none of its nodes."""
-    width, count = _usual_width(rows), 0
-    while count < min(len(rows) - 1, 50):
-        row, below = _trimmed(rows.row(count)), _trimmed(rows.row(count + 1))
-        filled = [cell for cell in row if cell]
-        apart = rows.lines[count + 1] > rows.lines[count] + 1
+    """Skip the rows of words above a familiar header, or those that do not fit the table."""
+    width = _usual_width(rows)
+    top = [_trimmed(rows.row(index)) for index in range(min(len(rows) - 1, MAX_TITLES + 1))]
+    starts = [next(filter(None, row)) for row in top]
+
+    def is_data(index: int, after: int) -> bool:
+        first = pa.array(starts[index : index + 1], TEXT)
+        recurs = first[0] in rows[after + 1 : after + SAMPLE].tail(0)[1]
+        return recurs or bool(is_number(first)[0])
+
+    def misfits(index: int) -> bool:
+        row = top[index]
+        if (len(row) == width and not row[0]) or _heads_row_names(rows[index:]):
+            return False  # the header of a table with row names
         if rows.separator == " " and len(row) != width:
-            title = expected.familiar(below) or not _heads_row_names(rows[count:])
-        elif expected.familiar(row):
-            title = False
-        else:
-            title = len(filled) == 1 < width or filled[0].endswith(":")
-            title |= expected.familiar(below) and (apart or len(filled) < len(below))
-        names = rows[count + 2 : count + SAMPLE].tail(0)[1]
-        if (
-            not title
-            or not re.search(r"[^\W\d]", "".join(row))
-            or pa.scalar(filled[0], TEXT) in names
-        ):
-            break
-        if expected.familiar(row) and len(row) == width - 1 and not expected.familiar(below):
-            break
-        count += 1
+            return True
+        return sum(map(bool, row)) == 1 < width or starts[index].endswith(":")
+
+    headers = (i for i, row in enumerate(top) if expected.familiar(row) and not misfits(i))
+    count = next(headers, None)
+    if count is None or any(is_data(index, count) for index in range(count)):
+        fitting = (i for i in range(len(top)) if not misfits(i) or is_data(i, i + 1))
+        count = next(fitting, len(top))
     if count:
         source.note(
             f"skipped the title above line {rows.lines[count]}, '{shown(_trimmed(rows.row(0)))}'"
@@ -175,11 +170,13 @@ def _commented_header(rows: Rows, expected: Expected) -> list[str] | None:
 
 def _checked(table: Table) -> Table:
     rows, width = table.rows, table.width
+    if not len(rows):
+        raise table.source.empty()
+    if rows.separator is None:  # a worksheet omits empty cells, and may have notes at the side
+        return table
     bad = rows.counts < width
     longer = np.flatnonzero(rows.counts > width)
     bad[longer[rows[longer].tail(width)[0]]] = True
-    if rows.separator is None:  # a worksheet omits empty cells, and may have notes at the side
-        return table
     if bad.any():
         row = int(bad.argmax())
         raise table.error(
@@ -189,43 +186,3 @@ def _checked(table: Table) -> Table:
             + table.source.layout.see("separator"),
         )
     return table
-
-
-def _read_parquet(source: Source) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    with source.parsing("Parquet"):
-        file = ParquetFile(io.BytesIO(source.data))
-        about = file.metadata
-        groups = [about.row_group(index) for index in range(about.num_row_groups)]
-        source.check_expansion(sum(group.total_byte_size for group in groups))
-        source.check_expansion(8 * about.num_columns * sum(group.num_rows for group in groups))
-        names, columns = [], []
-        stored = file.read()
-        for name, column in zip(stored.column_names, stored.columns, strict=True):
-            if pa.types.is_nested(column.type):
-                source.note(f"left out '{name}', whose cells are lists or records.")
-                continue
-            names.append("" if name.startswith("__index_level_") else name.strip())
-            columns.append(column.cast(TEXT).fill_null("").combine_chunks())
-            columns[-1].validate(full=True)
-        count, width = stored.num_rows, len(names)
-        order = np.argsort([bool(name) for name in names], kind="stable")  # pandas's index first
-        by_row = (np.arange(count)[:, None] + count * order).ravel()
-        cells = pc.utf8_trim(pa.concat_arrays(columns).take(by_row), PADDING)
-    rows = Rows(cells, np.arange(count) * width, np.full(count, width), np.arange(1, count + 1))
-    return Table(source, rows, width, tuple(names[index] for index in order))
-
-
-def _read_json(source: Source) -> Table:
-    def text(value: object) -> str:
-        return "" if value is None else value if isinstance(value, str) else json.dumps(value)
-
-    with source.parsing("JSON"):
-        records = json.loads(source.text(), parse_int=str, parse_float=str)
-        if not isinstance(records, list) or not all(isinstance(item, dict) for item in records):
-            raise source.error(
-                "expected a list with an object for each row. Save it so, or as CSV."
-            )
-        cells = [{name: text(value) for name, value in item.items()} for item in records]
-        return Table.from_records(source, cells)

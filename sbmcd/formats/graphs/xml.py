@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.sax.handler import ContentHandler
 
-from sbmcd.formats.graph_file import Attributes, Records
+from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
 
 

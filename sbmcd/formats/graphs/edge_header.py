@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.numbers import is_number
-from sbmcd.formats.table import Table, shown
-from sbmcd.formats.tables import SAMPLE, counts_up, words_above_numbers
+from sbmcd.formats.tables.numbers import is_number
+from sbmcd.formats.tables.reader import SAMPLE, counts_up, words_above_numbers
+from sbmcd.formats.tables.table import Table, shown
 
 
 def has_header(table: Table) -> bool:
@@ -16,8 +16,10 @@ def has_header(table: Table) -> bool:
     first, body = table.rows.row(0)[: table.width], table.rows[1:]
     if len(first) < 2 or not len(body):
         return False
-    if not first[0] or _heads_matrix(table, first):
+    if _heads_matrix(table, first):
         return True
+    if not first[0]:  # above row numbers, unless this is an edge that lacks an end
+        return table.width > 2 and (counts_up(first[1:]) or not is_number(pa.array(first)).any())
     if is_number(pa.array(first[:2])).all():
         words = ~is_number(body[:SAMPLE].column(0)) & ~is_number(body[:SAMPLE].column(1))
         return first[0] == "0" and counts_up(first) and bool(words.all())
@@ -58,8 +60,10 @@ def _looks_like_header(table: Table) -> bool | None:
 
     first, sample = table.rows.row(0)[:2], table.rows[1:SAMPLE]
     ids = sample.column(0).to_pylist() + sample.column(1).to_pylist()
+    if "".join(first).lower() in ("uv", "ij"):
+        return True
     stem = first[0][:-1]
-    if len(stem) > 2 and stem == first[1][:-1] and not any(id.startswith(stem) for id in ids):
+    if len(stem) > 1 and stem == first[1][:-1] and not any(id.startswith(stem) for id in ids):
         return True  # gene1, gene2
     if {look(cell) for cell in first}.isdisjoint(map(look, ids)):
         return True

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from sbmcd.errors import InputError
 from sbmcd.features.table import fold
-from sbmcd.formats.rows import Rows, mask
 from sbmcd.formats.source import Source
+from sbmcd.formats.tables.rows import Rows, mask
 
 
 def key(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from sbmcd.formats.graph_file import Records
+from sbmcd.formats.graphs.graph_file import Records
 from sbmcd.formats.source import Source
 
 _SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")

@@ -7,17 +7,17 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.formats import matrices
-from sbmcd.formats.edges import read_edge_table, read_weights, with_direction
-from sbmcd.formats.gml import read_gml
-from sbmcd.formats.graph_file import GraphFile
-from sbmcd.formats.neighbours import read_adjacency_lists, read_metis
-from sbmcd.formats.pajek import read_pajek
+from sbmcd.formats.graphs.edge_table import read_edge_table, read_weights, with_direction
+from sbmcd.formats.graphs.gml import read_gml
+from sbmcd.formats.graphs.graph_file import GraphFile
+from sbmcd.formats.graphs.neighbours import read_adjacency_lists, read_metis
+from sbmcd.formats.graphs.pajek import read_pajek
+from sbmcd.formats.graphs.xml import read_gexf, read_graphml
 from sbmcd.formats.source import Source
-from sbmcd.formats.table import shown
-from sbmcd.formats.xml_graphs import read_gexf, read_graphml
+from sbmcd.formats.tables.table import shown
 
 _READERS = {"graphml": read_graphml, "gexf": read_gexf, "gml": read_gml, "pajek": read_pajek}
-FORMATS = tuple(_READERS)
+WITH_ATTRIBUTES = tuple(_READERS)
 """The formats whose nodes have attributes."""
 
 
@@ -28,7 +28,7 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
         return read_metis(source, options)
     if source.format == "adjlist":
         return read_adjacency_lists(source, options)
-    if source.format not in FORMATS:
+    if source.format not in WITH_ATTRIBUTES:
         return read_edge_table(source, options)
 
     file = read_graph_file(source, options)
@@ -43,7 +43,7 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
 
 
 def read_graph_file(source: Source, options: ReadOptions) -> GraphFile:
-    """The nodes and edges of a file in one of `FORMATS`."""
+    """The nodes and edges of a file in one of `WITH_ATTRIBUTES`."""
     with source.parsing(source.format):
         records = _READERS[source.format](source)
         if source.format in ("gml", "pajek") and not options.ignore_labels:

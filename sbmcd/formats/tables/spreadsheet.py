@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.rows import Rows
 from sbmcd.formats.source import Source
+from sbmcd.formats.tables.rows import Rows
 
 ASSIGNMENT_COLUMNS = ("node", "community", "confidence")
 MAX_ROWS = 1_048_576

@@ -1,0 +1,1 @@
+"""Edges from each format that holds a graph."""

@@ -1,0 +1,66 @@
+"""Parquet and JSON, whose columns have names and types, so that nothing is guessed."""
+
+import io
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.formats.source import Source
+from sbmcd.formats.tables.rows import PADDING, TEXT, Rows
+from sbmcd.formats.tables.table import Table
+
+
+def read_parquet(source: Source) -> Table:
+    with source.parsing("Parquet"):
+        stored = _load_parquet(source)
+        columns: list[tuple[str, pa.ChunkedArray]] = []
+        for name, column in zip(stored.column_names, stored.columns, strict=True):
+            if pa.types.is_nested(column.type):
+                source.note(f"left out '{name}', whose cells are lists or records.")
+            elif name.startswith("__index_level_"):  # pandas stores its index last
+                columns.insert(0, ("", column))
+            else:
+                columns.append((name.strip(), column))
+        texts = [column.cast(TEXT).fill_null("").combine_chunks() for _, column in columns]
+        count, width = stored.num_rows, len(columns)
+        by_row = (np.arange(count)[:, None] + count * np.arange(width)).ravel()
+        cells = pa.concat_arrays(texts).take(by_row)
+        cells.validate(full=True)
+    starts, counts = np.arange(count) * width, np.full(count, width)
+    rows = Rows(pc.utf8_trim(cells, PADDING), starts, counts, np.arange(1, count + 1))
+    return Table(source, rows, width, tuple(name for name, _ in columns))
+
+
+def _load_parquet(source: Source) -> pa.Table:
+    """Check each way in which Parquet can expand: compression, runs, and repeated strings."""
+    from pyarrow import parquet
+
+    about = parquet.read_metadata(io.BytesIO(source.data))
+    groups = [about.row_group(index) for index in range(about.num_row_groups)]
+    source.check_expansion(sum(group.total_byte_size for group in groups))
+    source.check_expansion(8 * about.num_columns * sum(group.num_rows for group in groups))
+    indices = range(about.num_columns)
+    stored = parquet.ParquetFile(io.BytesIO(source.data), read_dictionary=indices).read()
+    size = 0
+    for chunk in (chunk for column in stored.columns for chunk in column.chunks):
+        if pa.types.is_dictionary(chunk.type):
+            lengths = pc.binary_length(chunk.dictionary.cast(TEXT))
+            size += pc.sum(lengths.take(chunk.indices), min_count=0).as_py()
+    source.check_expansion(size)
+    return stored
+
+
+def read_json(source: Source) -> Table:
+    def text(value: object) -> str:
+        return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+    with source.parsing("JSON"):
+        records = json.loads(source.text(), parse_int=str, parse_float=str)
+        if not isinstance(records, list) or not all(isinstance(item, dict) for item in records):
+            raise source.error(
+                "expected a list with an object for each row. Save it so, or as CSV."
+            )
+        cells = [{name: text(value) for name, value in item.items()} for item in records]
+        return Table.from_records(source, cells)
