@@ -55,8 +55,9 @@ class GraphSums:
         self.edges = Pairs(rows.starts, rows.columns, rows.values)
         self.non_edges = NonEdges(self.edges, generator)
         self.nodes, self.arcs, self.negatives = adjacency.shape[0], len(rows.values), negatives
-        self.out_degrees = torch.tensor(adjacency.sum(axis=1), dtype=dtype, device=device)
-        self.in_degrees = torch.tensor(adjacency.sum(axis=0), dtype=dtype, device=device)
+        masses = np.stack([np.ones(self.nodes), adjacency.sum(axis=1), adjacency.sum(axis=0)], 1)
+        self._masses = torch.tensor(masses, dtype=dtype, device=device)
+        self.out_degrees, self.in_degrees = self._masses[:, 1], self._masses[:, 2]
 
     def over_nodes(self, values: Tensor) -> Tensor:
         """The sum of the rows of nodes x anything."""
@@ -64,15 +65,11 @@ class GraphSums:
 
     def inner(self, left: Tensor, right: Tensor) -> Tensor:
         """left' right: the sum over nodes of the outer products of their rows."""
-        return left.t() @ right
+        return left.T @ right
 
     def blocks(self, memberships: Tensor) -> Blocks:
-        return Blocks(
-            counts=self.inner(memberships, self.adjacency @ memberships),
-            sizes=self.over_nodes(memberships),
-            out_degrees=self.inner(self.out_degrees, memberships),
-            in_degrees=self.inner(self.in_degrees, memberships),
-        )
+        counts = self.inner(memberships, self.adjacency @ memberships)
+        return Blocks(counts, *self.inner(self._masses, memberships))
 
     def degree_corrections(self, memberships: Tensor, blocks: Blocks) -> tuple[Tensor, Tensor]:
         """Eq. 6 for each node as a source, from out-degrees, and as a target; nodes x 1 each."""

@@ -82,30 +82,33 @@ def _moments(x: np.ndarray) -> tuple[Tensor, Tensor]:
 
 
 class _Fused(torch.autograd.Function):
-    """Keeps only the active units: row u's are units[spans[u, 0] : spans[u, 1]]."""
+    """Keeps only the active units, with x - mean (`centred`) and the activation (`levels`).
+
+    Row u's lie from spans[u, 0] to spans[u, 1] in these arrays.
+    """
 
     @staticmethod
     def forward(context: Any, *inputs: Tensor) -> Tensor:
         x, weight, bias, matrix, mean, precision, keep = map(as_array, inputs)
-        bounds, spans = thread_bounds(np.arange(len(x) + 1)), np.empty((len(x), 2), np.int64)
-        units, centred = empty(x.size).numpy().view(np.int32), empty(x.size).numpy()
-        layer, active = (mean, weight * precision, bias, matrix), (spans, units, centred)
+        bounds, spans = thread_bounds(range(len(x) + 1)), np.empty((len(x), 2), np.uint64)
+        units, centred, levels = (empty(x.size).numpy() for _ in range(3))
+        gain, active = weight * precision, (spans, units.view(np.int32), centred, levels)
         out = empty(len(x), matrix.shape[1]).zero_()
-        _forward(bounds, x, keep, *layer, *active, out.numpy())
+        _forward(bounds, x, keep, mean, gain, bias, matrix, *active, out.numpy())
         context.save_for_backward(inputs[0])
-        context.state = bounds, layer, active, precision
+        context.state = bounds, mean, precision, gain, matrix, active
         return out
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        bounds, (mean, gain, bias, matrix), active, precision = context.state
+        bounds, mean, precision, gain, matrix, active = context.state
         x, gradient, parts = as_array(context.saved_tensors[0]), gradients[0], len(bounds) - 1
         slopes = empty(x.size).numpy()
-        sums = np.zeros((parts, len(mean), 2))
+        sums = np.zeros((parts, 2, len(mean)))
         for_matrix = torch.zeros((parts, *matrix.shape), dtype=torch.float32)
         outputs = slopes, sums, for_matrix.numpy()
-        _through_product(bounds, as_array(gradient), gain, bias, matrix, *active, *outputs)
-        total, moment = np.ascontiguousarray(sums.sum(0).T, np.float32)
+        _through_product(bounds, as_array(gradient), matrix, *active, *outputs)
+        total, moment = sums.sum(0).astype(np.float32)
         offset, tilt = gain * total / len(x), gain * moment * precision**2 / len(x)
         for_x = empty(*x.shape)
         _through_norm(x, mean, gain, offset, tilt, *active[:2], slopes, for_x.numpy())
@@ -135,63 +138,59 @@ def _forward(
     spans: np.ndarray,
     units: np.ndarray,
     centred: np.ndarray,
+    levels: np.ndarray,
     out: np.ndarray,
 ) -> None:
     width = x.shape[1]
     for part in numba.prange(len(bounds) - 1):
-        on, levels = np.zeros((width + 63) // 64 * 64, np.uint8), np.empty(width, np.float32)
-        octets, one = on.view(np.uint64), np.uint64(1)
-        picked, first = np.empty(width, np.int32), bounds[part] * width
+        row_centred, row_levels = np.empty(width, np.float32), np.empty(width, np.float32)
+        on = np.zeros((width + 63) // 64 * 64, np.uint8)
+        octets, one, at = on.view(np.uint64), np.uint64(1), np.uint64(bounds[part] * width)
         for row in range(bounds[part], bounds[part + 1]):
             for j in range(width):
+                row_centred[j] = value = x[row, j] - mean[j]
+                row_levels[j] = level = value * gain[j] + bias[j]
                 # NaN counts as active, so that it reaches the loss.
-                on[j] = keep[row, j] & np.uint8(not (x[row, j] - mean[j]) * gain[j] + bias[j] <= 0)
-            count = 0
+                on[j] = keep[row, j] & np.uint8(not level <= 0)
+            first = at
             for start in range(0, width, 64):
                 bits = np.uint64(0)
                 for i in range(8):
                     bits |= (octets[start // 8 + i] * _PACK >> np.uint64(56)) << np.uint64(8 * i)
                 while bits:
-                    unit, at = np.uint64(start) + lowest_bit(bits), np.uint64(first + count)
-                    value = x[row, unit] - mean[unit]
-                    units[at], centred[at] = unit, value
-                    picked[count], levels[count] = unit, value * gain[unit] + bias[unit]
-                    bits, count = bits & (bits - one), count + 1
-            add_rows(out, row, matrix, picked, levels, 0, count)
-            spans[row, 0], spans[row, 1] = first, first + count
-            first += count
+                    unit = np.uint64(start) + lowest_bit(bits)
+                    units[at], centred[at], levels[at] = unit, row_centred[unit], row_levels[unit]
+                    bits, at = bits & (bits - one), at + one
+            add_rows(out, row, matrix, units, levels, first, at)
+            spans[row, 0], spans[row, 1] = first, at
 
 
 @kernel
 def _through_product(
     bounds: np.ndarray,
     gradient: np.ndarray,
-    gain: np.ndarray,
-    bias: np.ndarray,
     matrix: np.ndarray,
     spans: np.ndarray,
     units: np.ndarray,
     centred: np.ndarray,
+    levels: np.ndarray,
     slopes: np.ndarray,
     sums: np.ndarray,
     for_matrix: np.ndarray,
 ) -> None:
     """Each active unit's gradient; by thread, its sums with 1 and `centred`, and the matrix's."""
     for part in numba.prange(len(bounds) - 1):
-        picked, levels = np.empty(len(gain), np.int32), np.empty(len(gain), np.float32)
-        own_sums, own_matrix = sums[part], for_matrix[part]
+        own_matrix, totals, moments = for_matrix[part], sums[part, 0], sums[part, 1]
         for row in range(bounds[part], bounds[part + 1]):
             first, last = spans[row, 0], spans[row, 1]
-            for i in range(last - first):
-                slopes[np.uint64(first + i)] = 0
+            for at in range(first, last):
+                slopes[at] = 0
             dot_rows(gradient, row, matrix, units, slopes, first, last)
-            for i in range(last - first):
-                at = np.uint64(first + i)
-                unit, value, slope = np.uint32(units[at]), centred[at], slopes[at]
-                picked[i], levels[i] = unit, value * gain[unit] + bias[unit]
-                own_sums[unit, 0] += slope
-                own_sums[unit, 1] += slope * value
-            spread_row(gradient, row, own_matrix, picked, levels, 0, last - first)
+            spread_row(gradient, row, own_matrix, units, levels, first, last)
+            for at in range(first, last):
+                unit, slope, value = np.uint32(units[at]), slopes[at], centred[at]
+                totals[unit] += slope
+                moments[unit] += slope * value
 
 
 @kernel
@@ -209,6 +208,6 @@ def _through_norm(
     for row in numba.prange(len(x)):
         for j in range(x.shape[1]):
             out[row, j] = (mean[j] - x[row, j]) * tilt[j] - offset[j]
-        for at in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
+        for at in range(spans[row, 0], spans[row, 1]):
             unit = np.uint32(units[at])
             out[row, unit] += slopes[at] * gain[unit]

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,11 +30,11 @@ def as_array(tensor: Tensor) -> np.ndarray:
     return tensor.detach().contiguous().numpy()
 
 
-def thread_bounds(starts: np.ndarray) -> np.ndarray:
+def thread_bounds(starts: np.ndarray | range) -> np.ndarray:
     """Cuts rows into a range per thread, of like work. Row i's work begins at starts[i]."""
     threads = numba.get_num_threads()
-    shares = np.arange(1, threads) * int(starts[-1]) // threads
-    return np.array([0, *starts.searchsorted(shares.astype(starts.dtype)), len(starts) - 1])
+    cuts = (bisect_left(starts, int(starts[-1]) * part // threads) for part in range(1, threads))
+    return np.array([0, *cuts, len(starts) - 1])
 
 
 @contextmanager

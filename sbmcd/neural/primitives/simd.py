@@ -1,7 +1,7 @@
-"""Three loops between one row of a matrix and picked rows of another, for numba kernels.
+"""Machine-level pieces for numba kernels: `lowest_bit`, and three loops over picked rows.
 
-Each is called as `loop(own, row, other, picked, factors, first, last)`, with C-contiguous float32
-matrices of one width, and runs over i in range(first, last):
+Each loop is called as `loop(own, row, other, picked, factors, first, last)`, with C-contiguous
+float32 matrices of one width, and runs over i in range(first, last):
 
     add_rows      own[row] += factors[i] * other[picked[i]]
     spread_row    other[picked[i]] += factors[i] * own[row]
@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -97,15 +97,14 @@ def _row_loop(emit: Callable[[_Panel], None]) -> Any:
             for kind, value in zip(signature.args, values, strict=True)
         ]
         width, step = builder.extract_value(arguments[0].shape, 1), _INDEX(2 * _LANES[0])
-        rest = builder.urem(width, step)
-        whole = builder.sub(width, rest)
-        with cgutils.for_range_slice(builder, _INDEX(0), whole, step) as (start, _):
-            emit(_Panel(builder, arguments, _LANES[0], start, builder.add(start, step)))
-        for lanes in _LANES:
-            above = builder.icmp_signed(">", rest, _INDEX(lanes if lanes > 1 else 0))
-            within = builder.icmp_signed("<=", rest, _INDEX(2 * lanes))
-            with builder.if_then(builder.and_(above, within)):
-                emit(_Panel(builder, arguments, lanes, whole, width))
+        with cgutils.for_range_slice(builder, _INDEX(0), width, step) as (start, _):
+            rest = builder.sub(width, start)
+            size = builder.select(builder.icmp_signed("<", rest, step), rest, step)
+            for lanes in _LANES:
+                above = builder.icmp_signed(">", size, _INDEX(lanes if lanes > 1 else 0))
+                within = builder.icmp_signed("<=", size, _INDEX(2 * lanes))
+                with builder.if_then(builder.and_(above, within)):
+                    emit(_Panel(builder, arguments, lanes, start, builder.add(start, size)))
 
     def typed(
         _: Any, own: Any, row: Any, other: Any, picked: Any, factors: Any, first: Any, last: Any

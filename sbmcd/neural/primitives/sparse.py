@@ -177,6 +177,7 @@ def _multiply(
                             out[row, j] = 0
                     at, end = cursors[i], np.uint64(starts[row + 1])
                     while at < end and columns[at] < limit:
+                        # Up to 64 values' fates go into a word first: a branch on each is slow.
                         first, kept, bit = at, np.uint64(0), one
                         while at < end and columns[at] < limit and bit:
                             kept |= bit * keep[np.uint64(entries[at])] if len(keep) else bit
@@ -206,7 +207,10 @@ def _add_groups(
     count: int,
     size: int,
 ) -> int:
-    """`add_rows` for wide rows: reads the last `size` from end to end, as suits the prefetcher."""
+    """`add_rows` for wide rows, `size` at a time and from end to end, as suits the prefetcher.
+
+    Returns how many are left. It vectorises only inside a `prange`, where arrays cannot alias.
+    """
     while count >= size:
         count -= size
         for j in range(out.shape[1]):
