@@ -1,5 +1,6 @@
 """From edges as they were listed to the one canonical Graph."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -37,8 +38,9 @@ class EdgeList:
         directed: bool = False,
     ) -> Self:
         """From the ids at the two ends of each edge."""
-        ends = _quick_to_hash(pa.chunked_array([sources, targets]))
-        ends = ends.dictionary_encode().combine_chunks()
+        sides = _quick_to_hash([sources, targets])
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            ends = pa.concat_arrays(list(pool.map(pc.dictionary_encode, sides)))
         first, second = np.split(ends.indices.to_numpy(), 2)
         return cls(ends.dictionary.cast(pa.string()), first, second, weights, directed)
 
@@ -77,14 +79,16 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
     if not keep.all():
         rows, columns = rows[keep], columns[keep]
 
-    ways = [(rows, columns)] if edges.directed else [(rows, columns), (columns, rows)]
-    arcs = np.concatenate([tail.astype(np.int64) << 32 | head for tail, head in ways])
-    distinct, totals = _merge(arcs, None if weights is None else np.tile(weights, len(ways)))
+    ways = 1 if edges.directed else 2
+    arcs = np.concatenate([rows, columns][:ways], dtype=np.int64)  # each as row << 32 | column
+    arcs <<= 32
+    arcs |= np.concatenate([columns, rows][:ways])
+    distinct, totals = _merge(arcs, None if weights is None else np.tile(weights, ways))
     if weights is None and not count_repeats:
         totals[:], merged = 1, "counted once (see --count-repeats)"
     else:
         merged = "added to its weight"
-    if repeats := (len(arcs) - len(distinct)) // len(ways):
+    if repeats := (len(arcs) - len(distinct)) // ways:
         observer.note(f"Rows that repeat a pair, {merged}: {repeats:,}.")
     if not np.isfinite(totals).all():
         raise InputError("The weights of a repeated pair add up to infinity. Scale them down.")
@@ -95,14 +99,15 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
     return Graph(ids, adjacency, edges.directed, weighted=bool((totals != 1).any()))
 
 
-def _quick_to_hash(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+def _quick_to_hash(sides: list[pa.Array]) -> list[pa.Array]:
     """The ids as integers, if every one would be spelt the same on the way back."""
+    ids = pa.chunked_array(sides)
     if pa.types.is_integer(ids.type) or not pc.all(pc.ascii_is_decimal(ids)).as_py():
-        return ids
+        return sides
     with suppress(pa.ArrowInvalid):
         if ids.filter(pc.starts_with(ids, "0")).unique().to_pylist() in ([], ["0"]):
-            return ids.cast(pa.uint64())
-    return ids
+            return [side.cast(pa.uint64()) for side in sides]
+    return sides
 
 
 def _merge(arcs: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.config.reading import Layout, ReadOptions
-from sbmcd.core.ids import canonical, numbered
+from sbmcd.core.ids import canonical, composed, numbered
 from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.formats import matrices
@@ -119,7 +119,8 @@ def _has_header(table: Table) -> bool:
     first = table.rows.row(0)[: table.width]
     if not first[0]:
         return True
-    below = [Counter(table.rows[1:].column(index).to_pylist()) for index in (0, table.width - 1)]
+    outer = (composed(table.rows[1:].column(index)) for index in (0, table.width - 1))
+    below = [Counter(cells.to_pylist()) for cells in outer]
     if first[0] in below[0] or first[-1] in below[1]:
         return False
     if _label_columns(replace(table, header=tuple(first))):
@@ -166,7 +167,7 @@ def _from_table(table: Table, id_column: int, column: str | None) -> Membership:
 
 def _guess_label_column(table: Table, others: list[int]) -> int:
     def groups_nodes(index: int) -> bool:
-        return len(table.column(index).unique()) < len(table)
+        return 1 < len(table.column(index).unique()) < len(table)
 
     named = [index for index in _label_columns(table) if index in others]
     if len(others) == 1 or (named and key(table.name(named[0])) != "label"):

@@ -65,13 +65,16 @@ class Source:
 
         given = [self.layout.text_encoding] if self.layout.text_encoding else []
         usual = ["utf-8", "windows-1252", "latin-1"]
-        text = UnicodeDammit(self.data, given, user_encodings=usual).unicode_markup or ""
+        decoded = UnicodeDammit(self.data, given, user_encodings=usual)
+        text = decoded.unicode_markup or ""
         if "\0" in text:
             raise self.error(
                 "a NUL character shows that this is not plain text. Save it as UTF-8 CSV, "
                 "or name its encoding with --text-encoding.",
                 text.count("\n", 0, text.index("\0")) + 1,
             )
+        if decoded.original_encoding in usual[1:] and not given:
+            self.note(f"read as {decoded.original_encoding} (see --text-encoding).")
         return text
 
     def note(self, message: str) -> None:
@@ -132,7 +135,7 @@ def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Sourc
     source = Source(name, data, layout, observer)
     with source.parsing("a compressed file"):
         source = _unzip(source) if suffix(name) == ".zip" else _decompress(source)
-    if not source.data or source.data.isspace():
+    if re.fullmatch(rb"[\s\xef\xbb\xbf\xff\xfe]*", source.data):  # at most a byte-order mark
         raise source.empty()
     return source
 

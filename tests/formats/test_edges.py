@@ -266,3 +266,11 @@ def test_wrong_names(files):
     assert "No such file" in files.refusal(name="absent.csv")
     with pytest.raises(InputError, match="standard input"):
         load_graph("-", "-", ReadOptions())
+
+
+def test_a_file_of_many_blocks(files):
+    path = "".join(f"{node}  {node + 1}\n" for node in range(200_000))
+    graph = files.graph(path)
+    assert (graph.nodes, graph.edges) == (200_001, 200_000)
+    assert (graph.adjacency.diagonal(1) == 1).all()
+    assert "line 200001" in files.refusal(path + "7\n")

@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +18,7 @@ from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS, unguard
 _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _MARKS = ("#", "%", "//", "```")
+_BLOCK = 1 << 20
 _HELD = "\0"
 """Stands in for a quoted cell while the text is split. No text file contains it."""
 _RULE = re.compile(r"(?<=[\r\n])(?=[-+|: ]*---)[-+|: ]+(?=[\r\n])")
@@ -39,15 +43,12 @@ def read_rows(source: Source) -> Rows:
 
 
 def split(source: Source, text: str, separator: str) -> Rows:
-    """A row for every line, blank ones too. Arrow does the work, for runs of spaces as well."""
+    """A row for every line, blank ones too."""
     text, held = _hold_quoted(text, separator)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = pc.split_pattern(pa.array([text], TEXT), "\n").values
-    if separator == " ":
-        lists = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        lists = pc.split_pattern(lines, separator)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        lists = pa.concat_arrays(list(pool.map(partial(_cut, separator=separator), _blocks(text))))
     cells = lists.values
     if padding := "".join(c for c in PADDING + "\t" if c in text and c != separator):
         cells = pc.utf8_trim(cells, padding)
@@ -64,10 +65,28 @@ def split(source: Source, text: str, separator: str) -> Rows:
         cells = pc.replace_with_mask(cells, pa.array(places), pc.utf8_trim(quoted, PADDING))
         breaks = pc.count_substring_regex(quoted, r"\r\n?|\n").to_numpy()
         numbers += np.bincount(row_of(places) + 1, breaks, len(offsets))[:-1].cumsum().astype(int)
+    rows = Rows(cells, offsets[:-1], np.diff(offsets), numbers, separator)
     for row in unclosed.tolist():
-        if not lines[row].as_py().lstrip().startswith(_MARKS):
+        if not rows.row(row)[0].startswith(_MARKS):
             raise source.error("a quote opens and never closes. Close or remove it.", numbers[row])
-    return Rows(cells, offsets[:-1], np.diff(offsets), numbers, separator)
+    return rows
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Runs of whole lines, without the line break between one run and the next."""
+    start = 0
+    while (end := text.find("\n", start + _BLOCK)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+def _cut(text: str, separator: str) -> pa.Array:
+    """A list of cells for each line. CSV readers allow neither runs of spaces nor ragged rows."""
+    lines = pc.split_pattern(pa.array([text], TEXT), "\n").values
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return pc.split_pattern(lines, separator)
 
 
 def _hold_quoted(text: str, separator: str) -> tuple[str, list[str]]:
