@@ -8,8 +8,10 @@ import typer
 from sbmcd import __version__
 from sbmcd.cli.console import say
 from sbmcd.cli.evaluate import evaluate
+from sbmcd.cli.fit import fit
 from sbmcd.cli.generate import generate
 from sbmcd.cli.options import with_options
+from sbmcd.cli.predict import predict
 from sbmcd.errors import SbmcdError
 
 app = typer.Typer(
@@ -17,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("fit")(with_options(fit))
+app.command("predict")(with_options(predict))
 app.command("eval")(with_options(evaluate))
 app.command("generate")(with_options(generate))
 

@@ -19,6 +19,27 @@ def one_hot(
     return sparse.csr_array((data, labels[placed], starts), shape=(len(labels), width))
 
 
+def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def strongest(matrix: sparse.csr_array) -> np.ndarray:
+    """The column of each row's largest stored value: the lowest in a tie, -1 for an empty row."""
+    counts = np.diff(matrix.indptr)
+    starts, labels = matrix.indptr[:-1][counts > 0], np.full(len(counts), -1)
+    top = np.repeat(np.maximum.reduceat(matrix.data, starts), counts[counts > 0])
+    columns = np.where(matrix.data == top, matrix.indices, matrix.shape[1])
+    labels[counts > 0] = np.minimum.reduceat(columns, starts)
+    return labels
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    """The same communities in the same order, numbered from 0 without gaps; -1 stays."""
+    used = np.bincount(labels + 1, minlength=1)[1:] > 0
+    return np.append(np.cumsum(used) - 1, -1)[labels]
+
+
 @dataclass(frozen=True)
 class Membership:
     """A partition or a cover of named nodes."""
@@ -50,9 +71,4 @@ class Membership:
     @property
     def labels(self) -> np.ndarray:
         """Each node's strongest community, or -1."""
-        counts = np.diff(self.matrix.indptr)
-        rows = np.repeat(np.arange(len(counts)), counts)
-        order = np.lexsort((-self.matrix.data, rows))
-        labels = np.full(len(counts), -1)
-        labels[counts > 0] = self.matrix.indices[order[self.matrix.indptr[:-1][counts > 0]]]
-        return labels
+        return strongest(self.matrix)

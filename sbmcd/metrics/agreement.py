@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import entr, gammaln
 
 
-def renumber(labels: np.ndarray) -> np.ndarray:
+def as_groups(labels: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 without gaps."""
     return np.unique(labels, return_inverse=True)[1]
 
@@ -16,6 +16,12 @@ def nmi(a: np.ndarray, b: np.ndarray) -> float:
     return min(mutual / entropy, 1.0) if entropy else 1.0
 
 
+def pairwise_f1(a: np.ndarray, b: np.ndarray) -> float:
+    """The F1 of the pairs that share a group in one partition against those in the other."""
+    both, in_a, in_b = _pairs(_contingency(a, b))
+    return 2 * both / (in_a + in_b) if in_a + in_b else 1.0
+
+
 def partition_scores(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
     """NMI, adjusted mutual information, adjusted Rand index and pairwise F1."""
     table = _contingency(a, b)
@@ -24,7 +30,7 @@ def partition_scores(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
     sizes_a, sizes_b = table.sum(axis=1), table.sum(axis=0)
     mutual, entropy = _information(table)
     chance = _expected_information(sizes_a, sizes_b)
-    both, in_a, in_b = (int(size @ (size - 1)) // 2 for size in (table.data, sizes_a, sizes_b))
+    both, in_a, in_b = _pairs(table)
     pairs = len(a) * (len(a) - 1) // 2
     return {
         "nmi": mutual / entropy,
@@ -35,7 +41,13 @@ def partition_scores(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
 
 
 def _contingency(a: np.ndarray, b: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(a), np.int64), (renumber(a), renumber(b))))
+    return sparse.csr_array((np.ones(len(a), np.int64), (as_groups(a), as_groups(b))))
+
+
+def _pairs(table: sparse.csr_array) -> list[int]:
+    """How many pairs share a group in both partitions, in the first, and in the second."""
+    groups = table.data, table.sum(axis=1), table.sum(axis=0)
+    return [int(sizes @ (sizes - 1)) // 2 for sizes in groups]
 
 
 def _information(table: sparse.csr_array) -> tuple[float, float]:

@@ -8,13 +8,13 @@ from scipy.special import gammaln
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import one_hot
-from sbmcd.metrics.agreement import renumber
+from sbmcd.metrics.agreement import as_groups
 from sbmcd.metrics.counting import log_choose, log_partitions
 
 
 def modularity(graph: Graph, labels: np.ndarray) -> float:
     """Newman's weighted modularity, in Leicht and Newman's form when the graph is directed."""
-    blocks = _blocks(graph.adjacency, renumber(labels))
+    blocks = _blocks(graph.adjacency, as_groups(labels))
     if not blocks.nnz:
         return 0.0
     blocks /= blocks.sum()
@@ -26,7 +26,7 @@ def conductance(graph: Graph, labels: np.ndarray) -> float:
 
     Weights count and direction does not. A community that holds every edge scores 0.
     """
-    blocks = _blocks(graph.adjacency, renumber(labels))
+    blocks = _blocks(graph.adjacency, as_groups(labels))
     volume = blocks.sum(axis=0) + blocks.sum(axis=1)
     cut = (volume - 2 * blocks.diagonal())[volume > 0]
     smaller = np.minimum(volume, volume.sum() - volume)[volume > 0]
@@ -53,7 +53,7 @@ class DescriptionLength:
 
 def description_length(graph: Graph, labels: np.ndarray) -> DescriptionLength:
     """Under the flat, degree-corrected microcanonical SBM (Peixoto 2017). Weights are ignored."""
-    labels = renumber(labels)
+    labels = as_groups(labels)
     n, arcs = graph.nodes, graph.adjacency
     blocks = _blocks(
         sparse.csr_array((np.ones(arcs.nnz), arcs.indices, arcs.indptr), (n, n)), labels

@@ -1,0 +1,105 @@
+"""The start from features: clusters of the smoothed features, and how many there are."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import entr
+
+from sbmcd.blockmodel.leiden import Network, leiden
+from sbmcd.blockmodel.points import closeness, k_means, lloyd, means, silhouette
+from sbmcd.core.membership import renumber
+
+_THRESHOLDS = (0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35, 0.45, 0.6, 0.8)
+_CELLS = 200
+_PRICE = 0.08
+"""Silhouette that each nat of a partition's entropy must bring."""
+_SAMPLE = 30_000
+TUNE = {}
+
+
+class PointSearch:
+    """Groups small cells of points so that pairs in a group are more alike than a threshold.
+
+    That is correlation clustering. Unlike k-means it does not favour groups of equal size.
+    The points have mean 0 and a mean squared length of 1.
+    """
+
+    fewest = 1
+
+    def __init__(self, points: np.ndarray, rng: np.random.Generator) -> None:
+        self.points, self.rng = points, rng
+        self.sample = points[np.sort(rng.permutation(len(points))[:_SAMPLE])]
+
+    def infer(self) -> np.ndarray:
+        return self._everyone(self._inferred)
+
+    def stands_out(self) -> bool:
+        """Whether the clusters are more distinct than those of a Gaussian cloud of this shape."""
+        cloud = self.rng.standard_normal(self.sample.shape, np.float32) * self.sample.std(axis=0)
+        cloud *= np.linalg.norm(self.sample, axis=1).mean() / np.linalg.norm(cloud, axis=1).mean()
+        chance = silhouette(cloud, k_means(cloud, self._inferred.max() + 1, self.rng))
+        return silhouette(self.sample, self._inferred) > 1.1 * chance
+
+    def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
+        """The k largest groups of a finer grouping, or k-means, whichever is more distinct."""
+        options = [k_means(self.sample, k, self.rng) for _ in range(TUNE.get("km", 3))]
+        for labels in self._groupings:
+            centres, sizes = means(self.sample, labels)
+            if k <= len(sizes) <= 2 * k:
+                nearest = closeness(self.sample, centres[np.argsort(-sizes)[:k]]).argmax(axis=1)
+                options.append(lloyd(self.sample, renumber(nearest), TUNE.get("ll", 3)))
+        return self._everyone(
+            max((each for each in options if each.max() == k - 1), key=self._worth)
+        )
+
+    def without_small(self, labels: np.ndarray, min_size: int) -> np.ndarray:
+        """The smallest cluster's points go to their nearest others, until none is small."""
+        while labels.max() > 0 and np.bincount(labels).min() < min_size:
+            small = labels == np.bincount(labels).argmin()
+            labels = renumber(np.where(small, -1, labels))
+            labels[small] = closeness(self.points[small], means(self.points, labels)[0]).argmax(1)
+        return labels
+
+    @cached_property
+    def _inferred(self) -> np.ndarray:
+        return max(self._groupings, key=self._worth)
+
+    def _worth(self, labels: np.ndarray) -> float:
+        if labels.max() == 0:
+            return -np.inf
+        entropy = entr(np.bincount(labels) / len(labels)).sum()
+        return silhouette(self.sample, labels) - TUNE.get("price", _PRICE) * entropy
+
+    @cached_property
+    def _groupings(self) -> list[np.ndarray]:
+        count = min(max(_CELLS, 2 * int(len(self.sample) ** 0.5)), len(self.sample))
+        cells = k_means(self.sample, count, self.rng, steps=6)
+        centres, sizes = means(self.sample, cells)
+        squares = means((self.sample**2).sum(axis=1, keepdims=True), cells)[0]
+        # One minus half the mean squared distance; for points of length 1, the mean cosine.
+        likeness = centres @ centres.T + 1 - (squares + squares.T) / 2
+        pairs = np.outer(sizes, sizes) * (1 - np.eye(count))
+        return [
+            lloyd(
+                self.sample, self._grouped((likeness - threshold) * pairs)[cells], TUNE.get("ll", 3)
+            )
+            for threshold in _THRESHOLDS
+        ]
+
+    def _grouped(self, gains: np.ndarray) -> np.ndarray:
+        """Groups with a high sum of gains inside. At resolution 0 Leiden takes signed weights."""
+        links = sparse.csr_array(gains)
+        network = Network(
+            links.indptr.astype(np.int64),
+            links.indices.astype(np.int32),
+            links.data,
+            np.full((len(gains), 2), np.abs(gains).sum(axis=1).max() + 1),
+        )
+        tries = [leiden(network, 0.0, self.rng) for _ in range(4)]
+        return max(tries, key=lambda groups: gains[groups[:, None] == groups].sum())
+
+    def _everyone(self, labels: np.ndarray) -> np.ndarray:
+        if len(self.sample) == len(self.points):
+            return labels
+        return renumber(closeness(self.points, means(self.sample, labels)[0]).argmax(axis=1))

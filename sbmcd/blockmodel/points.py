@@ -1,0 +1,97 @@
+"""Geometry shared by the starts that cluster points: axes, means and k-means."""
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.core.graph import Matrix
+from sbmcd.core.membership import one_hot, renumber
+
+TUNE = {}
+
+
+def unit_rows(points: np.ndarray) -> np.ndarray:
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+
+
+def principal_axes(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The axes as columns, and the root mean square along each; widest first, none flat."""
+    squares, axes = np.linalg.eigh((points.T @ points).astype(np.float64) / len(points))
+    kept = np.flatnonzero(squares > max(1e-5 * squares[-1], 1e-12))[::-1][:most]
+    return axes[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
+
+
+def leading_axes(
+    matrix: Matrix, mean: np.ndarray, most: int, rng: np.random.Generator, passes: int = 4
+) -> np.ndarray:
+    """The leading right singular vectors of matrix - mean, as columns (Halko et al. 2011)."""
+    if sparse.issparse(matrix) and matrix.nnz > 0.08 * matrix.shape[0] * matrix.shape[1]:
+        matrix = matrix.toarray()
+    width = matrix.shape[1]
+    span = rng.standard_normal((width, min(most + 16, width)), np.float32)
+    for _ in range(passes):
+        projected = matrix @ span - mean @ span
+        span = np.linalg.qr(matrix.T @ projected - np.outer(mean, projected.sum(axis=0)))[0]
+    return span @ principal_axes(matrix @ span - mean @ span, most)[0]
+
+
+def means(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's mean and size; -1 is in none."""
+    members = one_hot(labels).astype(np.float32)
+    sizes = members.sum(axis=0)
+    return members.T @ points / sizes[:, None], sizes
+
+
+def closeness(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Minus half the squared distance from each point to each centre, up to a term per point."""
+    return points @ centres.T - 0.5 * (centres**2).sum(axis=1)
+
+
+def cluster_logits(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and offsets of the log odds under round Gaussians, softened in many dimensions."""
+    centres = means(points, labels)[0]
+    spread = ((points - centres[labels]) ** 2).sum(axis=1).mean()
+    sharpness = min(points.shape[1], TUNE.get("kap", 6)) / max(spread, 0.05)
+    return sharpness * centres.T, -0.5 * sharpness * (centres**2).sum(axis=1)
+
+
+def lloyd(points: np.ndarray, labels: np.ndarray, steps: int) -> np.ndarray:
+    """Steps of k-means, ending before one that would empty a cluster."""
+    for _ in range(steps):
+        moved = closeness(points, means(points, labels)[0]).argmax(axis=1)
+        if np.array_equal(moved, labels) or np.count_nonzero(np.bincount(moved)) <= labels.max():
+            break
+        labels = moved
+    return labels
+
+
+def k_means(points: np.ndarray, k: int, rng: np.random.Generator, steps: int = 20) -> np.ndarray:
+    """Exactly k clusters from greedy k-means++ seeds, even if some points coincide."""
+    squares = (points**2).sum(axis=1)
+    seeds, distances = [], np.full(len(points), 1e9)
+    for _ in range(k):
+        odds = distances + 1e-12
+        odds[seeds] = 0
+        tried = np.searchsorted(np.cumsum(odds), rng.random(3) * odds.sum() * (1 - 1e-12), "right")
+        reached = np.clip(
+            squares[:, None] - 2 * closeness(points, points[tried]), 0, distances[:, None]
+        )
+        best = reached.sum(axis=0).argmin()
+        seeds.append(tried[best])
+        distances = reached[:, best]
+    labels = closeness(points, points[seeds]).argmax(axis=1)
+    labels[seeds] = np.arange(k)
+    return lloyd(points, renumber(labels), steps)
+
+
+def silhouette(points: np.ndarray, labels: np.ndarray) -> float:
+    """Rousseeuw's mean silhouette on squared distances, which needs only each cluster's moments."""
+    if labels.max() == 0:
+        return 0.0
+    squares, rows = (points**2).sum(axis=1, keepdims=True), np.arange(len(points))
+    centres, sizes = means(points, labels)
+    distances = squares + means(squares, labels)[0].T - 2 * points @ centres.T
+    others = sizes[labels] - 1
+    own = distances[rows, labels] * sizes[labels] / np.maximum(others, 1)
+    distances[rows, labels] = np.inf
+    other = distances.min(axis=1)
+    return float(np.mean((others > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-6)))

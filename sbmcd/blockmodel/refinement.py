@@ -1,0 +1,97 @@
+"""Mean-field inference in the contextual block model, held near the network's answer.
+
+A node's log odds of community r add up
+
+    anchor * the network's logit + ln(share of r)
+    + features * ln Normal(its descriptors; mean of r, one shared covariance)
+    + edges * the sum over its arcs of ln(rate between r and the other end's community)
+
+where rates are relative to what the degrees predict, which makes the non-edges' term the same for
+every r. Beside features, a node's edge sum is divided by the root of its degree: its neighbours
+are not independent witnesses.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+TUNE = {}
+_ANCHOR = 0.5
+_FEATURE_WEIGHT = 0.5
+_RIDGE = 0.02
+_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """What refinement knows of each node."""
+
+    adjacency: sparse.csr_array
+    directed: bool
+    descriptors: np.ndarray
+    """Nodes x d with mean 0 and unit covariance; d is 0 without features."""
+    edge_weights: np.ndarray | float = 1.0
+
+    def heard(self, memberships: np.ndarray) -> np.ndarray:
+        """The weight of each node's arcs to each community, and if directed, then from each."""
+        sent = self.adjacency @ memberships
+        return np.hstack([sent, self.adjacency.T @ memberships]) if self.directed else sent
+
+
+@dataclass(frozen=True)
+class BlockModel:
+    log_rates: np.ndarray
+    """Turns what a node has `heard` into log odds."""
+    slopes: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def estimate(cls, witnesses: Witnesses, memberships: np.ndarray, heard: np.ndarray) -> Self:
+        """The parameters that best fit these soft memberships."""
+        k = memberships.shape[1]
+        arcs = memberships.T @ heard[:, :k]
+        expected = np.outer(arcs.sum(axis=1), arcs.sum(axis=0)) / max(arcs.sum(), 1e-9)
+        rates = np.log((arcs + 0.1) / (expected + 0.1))
+        sizes = memberships.sum(axis=0) + 1e-6
+        shares, centres = (
+            sizes / len(memberships),
+            memberships.T @ witnesses.descriptors / sizes[:, None],
+        )
+        spread = (1 + _RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
+        slopes = TUNE.get("f", _FEATURE_WEIGHT) * np.linalg.solve(spread, centres.T).astype(
+            np.float32
+        )
+        return cls(
+            np.vstack([rates.T, rates]) if witnesses.directed else rates.T,
+            slopes,
+            np.log(shares) - 0.5 * (centres.T * slopes).sum(axis=0),
+        )
+
+    def log_odds(self, witnesses: Witnesses, heard: np.ndarray) -> np.ndarray:
+        odds = witnesses.edge_weights * (heard @ self.log_rates) + self.offsets
+        return odds + witnesses.descriptors @ self.slopes if len(self.slopes) else odds
+
+
+def refine(
+    witnesses: Witnesses, logits: np.ndarray, model: BlockModel | None = None
+) -> tuple[np.ndarray, BlockModel]:
+    """Soft memberships under `model`. Without one it is estimated at each step, which is EM."""
+    memberships, current = probabilities(logits), model
+    for _ in range(TUNE.get("steps", _STEPS)):
+        heard = witnesses.heard(memberships)
+        current = model or BlockModel.estimate(witnesses, memberships, heard)
+        # Half steps, since all nodes move at once.
+        memberships += probabilities(
+            TUNE.get("anchor", _ANCHOR) * logits + current.log_odds(witnesses, heard)
+        )
+        memberships /= 2
+    assert current is not None
+    return memberships, current
+
+
+def probabilities(logits: np.ndarray) -> np.ndarray:
+    """Softmax, with a floor that keeps clear of slow denormal numbers."""
+    odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
+    return odds / odds.sum(axis=1, keepdims=True)

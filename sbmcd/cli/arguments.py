@@ -1,0 +1,28 @@
+"""The arguments that `fit` and `predict` share."""
+
+from typing import Annotated
+
+import typer
+
+Edges = Annotated[
+    str | None,
+    typer.Argument(metavar="[EDGES]", help="An edge list or graph file; - for standard input."),
+]
+Features = Annotated[
+    str | None,
+    typer.Option("--features", metavar="FILE", help="A table or matrix of node features."),
+]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Where the assignments go: .tsv, .csv, .json, .parquet, .xlsx, .graphml or .gexf. "
+        "Default: standard output.",
+    ),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say only how many communities.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Read the files, say what they hold, and stop.")
+]

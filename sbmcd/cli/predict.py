@@ -1,0 +1,51 @@
+"""`sbmcd predict`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from sbmcd.cli.arguments import DryRun, Edges, Features, Output, Quiet
+from sbmcd.cli.console import Terminal, say
+from sbmcd.config.fit import Machine
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.observer import SILENT
+from sbmcd.errors import InputError
+
+
+def predict(
+    *,
+    model_path: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A file from fit --save-model.")
+    ],
+    edges: Edges = None,
+    features: Features = None,
+    output: Output = None,
+    dry_run: DryRun = False,
+    quiet: Quiet = False,
+    machine: Machine,
+    reading: ReadOptions,
+) -> None:
+    """Assign nodes to a saved model's communities, without training."""
+    from sbmcd.formats.assignments import check_assignments, write_assignments
+    from sbmcd.formats.model import read_model
+    from sbmcd.formats.output import check_outputs
+    from sbmcd.workflows.load import load_graph
+
+    if model_path == "-" and "-" in (edges, features):
+        raise InputError("Only one file can come from standard input. Give the other's path.")
+    observer = SILENT if quiet and not dry_run else Terminal()
+    check_outputs([output or "-"], [model_path, edges, features])
+    model = read_model(model_path)
+    if reading.directed is None:
+        reading = replace(reading, directed=model.directed)
+    graph = load_graph(edges, features, reading, observer, model.encoding)
+    check_assignments(graph, output)
+    if dry_run:
+        return
+
+    from sbmcd.workflows.predict import predict as predict_graph
+
+    membership = predict_graph(model, graph, machine, observer)
+    write_assignments(membership, graph, output)
+    say(f"k = {membership.k}")

@@ -1,0 +1,109 @@
+"""What a fit can be told, and the two presets."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from sbmcd.catalog import ENCODERS, LOSSES
+from sbmcd.config.option import Options, option
+from sbmcd.errors import InputError
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "hidden": 500,
+        "learning_rate": 1e-4,
+        "weight_decay": 1e-4,
+        "regularizer": 1.0,
+        "refine": False,
+    },
+}
+DEFAULT_EPOCHS = 50
+PAPER_EPOCHS = 500
+"""At most: the paper stops early."""
+PAPER_WIDTH = 25
+
+_answer = partial(option, panel="Communities")
+_research = partial(option, panel="Research (--preset paper has defaults of its own)")
+_machine = partial(option, panel="Machine")
+
+
+@dataclass(frozen=True)
+class Machine(Options):
+    """Where a job runs. A model does not depend on it."""
+
+    device: str = _machine(
+        "auto", "Where the network runs.", choices=("auto", "cpu", "cuda", "mps")
+    )
+    threads: int | None = _machine(None, "CPU threads. Default: all.", metavar="N", low=1)
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    """Everything that shapes a fit. Build it with `create`, which applies the preset."""
+
+    k: int | None = _answer(
+        None, "Find exactly K communities. Default: infer how many.", metavar="K", low=1
+    )
+    max_k: int | None = _answer(None, "Find at most K communities.", metavar="K", low=1)
+    min_size: int = _answer(1, "Fewest nodes in a community.", metavar="N", low=1)
+    resolution: float = _answer(
+        1.0, "Find about R times as many communities as inferred.", metavar="R", above=0, high=1000
+    )
+    overlap: bool = _answer(False, "Let a node belong to several communities.")
+    structure: str = _answer(
+        "assortative",
+        "Whether a community's nodes link to each other, or merely link alike.",
+        choices=("assortative", "general"),
+    )
+    trials: int = _answer(
+        1, "Fit N times, keep the most typical run and report their agreement.", metavar="N", low=1
+    )
+    seed: int = _answer(0, "Seed of all random choices.", metavar="N", low=0)
+
+    preset: str = _research("default", "The recipe.", choices=PRESETS)
+    loss: str = _research("poisson-dc", "What the network minimises.", choices=LOSSES)
+    encoder: str = _research("gcn", "The network.", choices=ENCODERS)
+    epochs: int | None = _research(
+        None,
+        f"Train for exactly N epochs. Default: {DEFAULT_EPOCHS}; "
+        f"paper: up to {PAPER_EPOCHS}, stopping early.",
+        metavar="N",
+        low=0,
+    )
+    hidden: int = _research(32, "Width of the hidden layer.", metavar="N", low=1, high=16384)
+    dropout: float = _research(0.5, "Share of inputs dropped.", metavar="P", low=0, high=0.99)
+    learning_rate: float = _research(0.01, "Adam's step size.", metavar="X", above=0)
+    weight_decay: float = _research(0.0, "Adam's weight decay.", metavar="X", low=0)
+    regularizer: float = _research(0.0, "Strength of the paper's Eq. 16.", metavar="X", low=0)
+    negatives: int = _research(
+        0, "Sample N non-edges per edge; 0 takes their expectation.", metavar="N", low=0, high=100
+    )
+    refine: bool = _research(True, "Refine the network's answer under the block model.")
+
+    @classmethod
+    def create(cls, **given: Any) -> Self:
+        return cls(**PRESETS.get(given.get("preset", "default"), {}) | given)
+
+    @property
+    def has_start(self) -> bool:
+        """Whether training begins from a clustering, and not from random weights."""
+        return self.preset != "paper"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.k and self.max_k:
+            raise InputError("--k and --max-k contradict each other. Give one of them.")
+        if self.k and self.resolution != 1:
+            raise InputError("--k and --resolution both set the number of communities. Give one.")
+        shapes_start = (self.min_size, self.resolution, self.structure) != (1, 1, "assortative")
+        if shapes_start and not self.has_start:
+            raise InputError(
+                "--min-size, --resolution and --structure shape the start, and --preset paper "
+                "has none. Leave them out, or use the default preset."
+            )
+        if self.overlap and self.structure == "general":
+            raise InputError(
+                "--overlap adds a node to the communities that it links to, which says nothing "
+                "under --structure general. Give one of them."
+            )

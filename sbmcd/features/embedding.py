@@ -1,0 +1,163 @@
+"""Turns scaled features into points to cluster, using the graph as far as it agrees with them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.blockmodel.points import leading_axes, principal_axes, unit_rows
+from sbmcd.core.graph import Matrix
+
+TUNE = {}
+_DESCRIPTORS = 128
+_POINT_AXES = 32
+_DIRECTIONAL_FROM = 12
+"""In this many dimensions a row's direction is what counts; in fewer, its length counts too."""
+_SMOOTHING_STEPS = 8
+_DEEPEST = 0.85
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    """The features' leading principal components, with mean 0 and unit covariance."""
+
+    axes: np.ndarray
+    origin: np.ndarray
+    mean: np.ndarray
+    whitening: np.ndarray
+
+    @classmethod
+    def fit(cls, inputs: Matrix, rng: np.random.Generator) -> Self:
+        mean = np.asarray(inputs.mean(axis=0), np.float32)
+        axes = leading_axes(
+            inputs, mean, min(TUNE.get("D", _DESCRIPTORS), max(inputs.shape[0] // 8, 4)), rng
+        )
+        reduced = _directions(inputs @ axes - mean @ axes)
+        centre = reduced.mean(axis=0)
+        if not axes.size:
+            return cls(axes, mean @ axes, centre, np.empty((0, 0), np.float32))
+        turn, spreads = principal_axes(reduced - centre, axes.shape[1])
+        return cls(axes, mean @ axes, centre, turn / spreads)
+
+    def apply(self, inputs: Matrix) -> np.ndarray:
+        return (_directions(inputs @ self.axes - self.origin) - self.mean) @ self.whitening
+
+    @property
+    def spreads(self) -> np.ndarray:
+        """Each descriptor's deviation before the whitening."""
+        return 1 / np.linalg.norm(self.whitening, axis=0)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The directions in which linked nodes' descriptors correlate, and how strongly."""
+
+    directions: np.ndarray
+    correlations: np.ndarray
+    strengths: np.ndarray
+    """The correlations that count: the positive ones, or their sizes for general blocks."""
+    chance: float
+    """A bound on the correlations between features and a graph that is unrelated to them."""
+    depth: float
+    """The share of a node's smoothed features that should come from its neighbours."""
+
+    @classmethod
+    def measure(cls, descriptors: np.ndarray, links: sparse.csr_array, general: bool) -> Self:
+        n, d = descriptors.shape
+        scale = sparse.diags_array(np.maximum(links.sum(axis=1), 1e-9) ** -0.5)
+        walk = (scale @ links @ scale).astype(np.float32)
+        linked = max(np.count_nonzero(np.diff(links.indptr)), 1)
+        stepped = walk @ descriptors
+        correlations, directions = np.linalg.eigh(descriptors.T @ stepped / linked)
+        strengths = np.abs(correlations) if general else np.maximum(correlations, 0)
+        # The edge of Wigner's semicircle, plus three deviations.
+        chance = (2 * d**0.5 + 3) * float(np.linalg.norm(walk.data)) / linked
+
+        # If a share s of a direction is signal that decays by r per step, nodes one and two steps
+        # apart correlate by s r and s r^2. A Wiener filter then weighs a node's own noise, 1 - s,
+        # against the signal that its neighbours leave unexplained.
+        returns = walk.multiply(walk).sum(axis=1)
+        twice = ((stepped @ directions) ** 2).sum(axis=0) - returns @ (
+            descriptors @ directions
+        ) ** 2
+        weights = np.maximum(strengths - chance, 0)
+        if not weights.any():
+            return cls(directions, correlations, strengths, chance, 0.0)
+        one = np.average(strengths, weights=weights)
+        two = np.average(twice, weights=weights) / max(linked - returns.sum(), 1e-9)
+        decay = float(np.clip(two / one, one, 0.999))
+        signal = one / decay
+        unexplained = signal * (1 - decay**2) / (1 + (links.nnz / linked - 1) * decay**2)
+        depth = (1 - signal) / (1 - signal + unexplained)
+        if TUNE.get("v"):
+            print(
+                f"one {one:.2f} two {two:.2f} s {signal:.2f} depth {depth:.2f} chance {chance:.2f}"
+            )
+        return cls(
+            directions,
+            correlations,
+            strengths,
+            chance,
+            TUNE.get("depth", float(np.clip(depth, 0.5, _DEEPEST))),
+        )
+
+    @property
+    def trust(self) -> float:
+        """0 when the graph and the features are unrelated, 1 when they clearly agree."""
+        return float(np.clip(2 * (self.strengths.max(initial=0) / self.chance - 1), 0, 1))
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Descriptors -> stretched -> personalised PageRank over the graph -> principal axes."""
+
+    stretch: np.ndarray
+    depths: np.ndarray
+    """For each direction; negative where linked nodes differ."""
+    mean: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        descriptors: np.ndarray,
+        spreads: np.ndarray,
+        agreement: Agreement,
+        trust: float,
+        links: sparse.csr_array,
+    ) -> tuple[Self, np.ndarray]:
+        """Also gives the points. Trust stretches by agreement, its lack by the features' spread."""
+        weights = (agreement.strengths + 1e-6) ** (trust * TUNE.get("p", 0.5))
+        stretch = (
+            spreads[:, None] ** (1 - trust * TUNE.get("w", 1)) * agreement.directions * weights
+        )
+        signs = np.where(agreement.correlations < 0, np.sign(-agreement.strengths), 1)
+        depths = (trust * agreement.depth * signs).astype(np.float32)
+        smoothed = _smoothed(descriptors @ stretch.astype(np.float32), depths, links)
+        mean = smoothed.mean(axis=0)
+        axes, spread = principal_axes(smoothed - mean, TUNE.get("d", _POINT_AXES))
+        fitted = cls(stretch.astype(np.float32), depths, mean, axes / np.linalg.norm(spread))
+        return fitted, fitted._project(smoothed)
+
+    def apply(self, descriptors: np.ndarray, links: sparse.csr_array) -> np.ndarray:
+        return self._project(_smoothed(descriptors @ self.stretch, self.depths, links))
+
+    def _project(self, smoothed: np.ndarray) -> np.ndarray:
+        return _directions((smoothed - self.mean) @ self.axes)
+
+
+def _directions(points: np.ndarray) -> np.ndarray:
+    return unit_rows(points) if points.shape[1] >= _DIRECTIONAL_FROM else points
+
+
+def _smoothed(points: np.ndarray, depths: np.ndarray, links: sparse.csr_array) -> np.ndarray:
+    own = smoothed = _directions(points)
+    looped = links * (links.nnz / links.sum()) + sparse.eye_array(len(points))
+    walk = (sparse.diags_array(1 / looped.sum(axis=1)) @ looped).astype(np.float32)
+    kept = (1 - np.abs(depths)) * own
+    for _ in range(_SMOOTHING_STEPS if depths.any() else 0):
+        smoothed = walk @ smoothed
+        smoothed *= depths
+        smoothed += kept
+    return _directions(smoothed)

@@ -1,0 +1,72 @@
+"""Puts raw feature columns on a common scale, in the way that suits their kind."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.core.graph import Matrix
+
+TUNE = {}
+_FEWEST_WORDS = 32
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x -> gain * asinh((x - centre) / unit) for each column. A sparse matrix stays sparse.
+
+    Many columns of counts or flags, such as words, are a bag: rare columns get more gain (inverse
+    document frequency) and each row gets length 1. Any other columns are measurements, centred on
+    their median and scaled by their median deviation. asinh tames heavy tails in both.
+    """
+
+    centres: np.ndarray
+    units: np.ndarray
+    gains: np.ndarray
+    is_bag: bool
+
+    @classmethod
+    def fit(cls, matrix: Matrix) -> Self:
+        sample = sparse.csc_array(matrix[:: 1 + matrix.shape[0] // _SAMPLE], dtype=np.float64)
+        sample.eliminate_zeros()
+        rows, width = sample.shape
+        present, columns = np.diff(sample.indptr), np.split(sample.data, sample.indptr[1:-1])
+        measured = any(np.ptp(columns[each]) for each in np.flatnonzero(present > 0.9 * rows))
+        if width >= _FEWEST_WORDS and sample.min() >= 0 and not measured:
+            units = np.where(present, sample.sum(axis=0) / np.maximum(present, 1), 1)
+            if TUNE.get("unit"):
+                units = units * 0 + np.median(sample.data)
+            return cls(
+                np.zeros(width),
+                units * TUNE.get("um", 1),
+                1 + np.log((1 + rows) / (1 + present)),
+                True,
+            )
+        centres, units = np.array([_centre_and_unit(values, rows) for values in columns]).T
+        spread = sparse.linalg.norm(
+            sparse.csr_array(cls(centres, units, np.ones(width), False).apply(sample))
+        )
+        return cls(centres, units, np.full(width, rows**0.5 / max(spread, 1e-9)), False)
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        """float32 rows whose mean squared length is about 1."""
+        if not (sparse.issparse(matrix) or self.is_bag):
+            return np.arcsinh((matrix - self.centres) / self.units).astype(
+                np.float32
+            ) * self.gains.astype(np.float32)
+        ones = sparse.csr_array(np.ones((matrix.shape[0], 1)))
+        scaled = sparse.csr_array(matrix) - ones @ sparse.csr_array(self.centres[None])
+        scaled.data = np.arcsinh(scaled.data / self.units[scaled.indices])
+        scaled.data *= self.gains[scaled.indices]
+        if self.is_bag:
+            scaled.data /= np.repeat(sparse.linalg.norm(scaled, axis=1), np.diff(scaled.indptr))
+        return scaled.astype(np.float32)
+
+
+def _centre_and_unit(nonzero: np.ndarray, rows: int) -> tuple[float, float]:
+    values = nonzero if 2 * len(nonzero) < rows else np.pad(nonzero, (0, rows - len(nonzero)))
+    centre = 0.0 if 2 * len(nonzero) < rows else float(np.quantile(values, 0.5, method="lower"))
+    deviations = np.abs(values[values != centre] - centre)
+    return centre, 2 * float(np.median(deviations)) if len(deviations) else 1.0

@@ -1,0 +1,76 @@
+"""The model file: safetensors, which holds arrays and text and can run no code."""
+
+import hashlib
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from sbmcd import __version__
+from sbmcd.config.fit import Settings
+from sbmcd.core.model import Model, Part
+from sbmcd.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def write_model(model: Model, file: BinaryIO) -> None:
+    header = {
+        "format": FORMAT_VERSION,
+        "written_by": __version__,
+        "settings": asdict(model.settings),
+        "directed": model.directed,
+        "encoding": model.encoding,
+        "ids": model.ids.to_pylist(),
+    }
+    arrays = {
+        f"{stage}/{name}": np.array(array, order="C")
+        for stage, part in model.parts.items()
+        for name, array in part.items()
+    }
+    arrays["sbmcd"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    arrays["sha256"] = _digest(arrays)
+    file.write(safetensors.numpy.save(arrays))
+
+
+def read_model(path: str) -> Model:
+    try:
+        content = Path(path).read_bytes() if path != "-" else sys.stdin.buffer.read()
+    except OSError as error:
+        raise InputError(f"Cannot read the model '{path}': {error.strerror}.") from error
+    try:
+        arrays = safetensors.numpy.load(content)
+        header = json.loads(arrays["sbmcd"].tobytes())
+        if header["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"'{path}' is a model of format {header['format']}, and this sbmcd reads up to "
+                f"format {FORMAT_VERSION}. Upgrade sbmcd."
+            )
+        if not np.array_equal(arrays.pop("sha256"), _digest(arrays)):
+            raise ValueError("wrong checksum")
+        del arrays["sbmcd"]
+        parts: dict[str, Part] = {}
+        for key, array in arrays.items():
+            stage, name = key.split("/")
+            parts.setdefault(stage, {})[name] = array
+        settings, ids = Settings(**header["settings"]), pa.array(header["ids"], pa.string())
+        return Model(settings, header["directed"], header["encoding"], ids, parts)
+    except InputError:
+        raise
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"'{path}' is damaged, or is not an sbmcd model. Write one with fit --save-model."
+        ) from error
+
+
+def _digest(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {list(array.shape)}".encode() + array.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)

@@ -1,0 +1,77 @@
+"""The default preset's network and objective: a correction to a start, on edges and features."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sbmcd.neural.losses.sums import GraphSums
+from sbmcd.neural.primitives.dropout import dropout
+from sbmcd.neural.primitives.sparse import SparseMatrix
+
+TUNE = {}
+_SKIP_GAIN = 3.0
+_RIDGE = 0.02
+
+
+class Started(nn.Module):
+    """logits = start + Y + trust * (G Y + G G Y + gate * encoder(X)), with Y = (X - mean) W.
+
+    The start's logits are basis @ centres + offsets. W and the gate begin at 0, so an untrained
+    network repeats the start. Training drops parts of the basis too, which makes the other terms
+    learn to stand in for it.
+    """
+
+    centres: Tensor
+    offsets: Tensor
+    mean: Tensor
+    trust: Tensor
+
+    def __init__(
+        self,
+        encoder: nn.Module,
+        fixed: dict[str, np.ndarray],
+        rate: float,
+        generator: np.random.Generator,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.rate, self.generator = encoder, rate, generator
+        for name in ("centres", "offsets", "mean", "trust"):
+            self.register_buffer(name, torch.tensor(fixed[name], dtype=torch.float32))
+        self.skip = nn.Parameter(torch.zeros(len(self.mean), len(self.offsets)))
+        self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
+
+    def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix, basis: Tensor) -> Tensor:
+        deep = self.encoder(x, graph) * (self.gate * TUNE.get("gate", 3))
+        if self.training:
+            x = dropout(x, self.rate, self.generator)
+            basis = dropout(basis, TUNE.get("sd", self.rate), self.generator)
+        own = TUNE.get("raw", _SKIP_GAIN) * (x @ self.skip - self.mean @ self.skip)
+        near = graph @ (own + graph @ own)
+        return basis @ self.centres + self.offsets + own + self.trust * (near + deep)
+
+
+def feature_loss(memberships: Tensor, descriptors: Tensor, graph: GraphSums) -> Tensor:
+    """Minus the log-likelihood per node of descriptors that are Normal given the community.
+
+    The descriptors have unit covariance. With the means and the shared covariance at their best,
+    what is left is half the log determinant of that covariance, taken here on its k x k side.
+    """
+    sizes = graph.over_nodes(memberships) + 1e-6
+    centres = graph.inner(memberships, descriptors) * (sizes * graph.nodes).rsqrt()[:, None]
+    identity = torch.eye(len(sizes), device=sizes.device)
+    return 0.5 * torch.linalg.slogdet((1 + _RIDGE) * identity - centres @ centres.t()).logabsdet
+
+
+def edge_scale(loss: Callable[[Tensor], Tensor], memberships: Tensor, graph: GraphSums) -> float:
+    """The factor that puts any edge loss in nats, so that one balance with features serves all.
+
+    It makes the loss's gain from no communities to `memberships` equal their mutual information
+    across an edge.
+    """
+    joint = graph.blocks(memberships).counts.double() + 1e-12
+    joint /= joint.sum()
+    information = (joint * (joint / torch.outer(joint.sum(1), joint.sum(0))).log()).sum()
+    gain = abs(float(loss(memberships.mean(0).expand_as(memberships)) - loss(memberships)))
+    return float(information) / gain if gain > 1e-12 and information > 1e-6 else 1.0

@@ -1,0 +1,89 @@
+"""From a graph to a model and its communities: start, training, refinement."""
+
+import time
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from sbmcd.blockmodel.refinement import refine
+from sbmcd.blockmodel.safeguards import has_collapsed, pins
+from sbmcd.config.fit import Machine, Settings
+from sbmcd.core.graph import Graph
+from sbmcd.core.model import Model, Part, Result
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.metrics.agreement import nmi
+from sbmcd.neural.device import resolve_device
+from sbmcd.neural.network import Network
+from sbmcd.workflows import predict
+from sbmcd.workflows.start import find_start, no_start
+from sbmcd.workflows.view import View, as_part, start_logits, training_graph, view_of
+
+
+def fit(graph: Graph, settings: Settings, machine: Machine, observer: Observer = SILENT) -> Result:
+    """With several trials, the result is the one that agrees best with the others."""
+    resolve_device(machine.device, 0)
+    with predict.on_machine(machine):
+        results = [
+            _fit_once(graph, settings, machine, settings.seed + trial, observer)
+            for trial in range(settings.trials)
+        ]
+    if len(results) == 1:
+        return results[0]
+    labels = [result.membership.labels for result in results]
+    alike = np.zeros((len(results), len(results)))
+    for a, b in combinations(range(len(results)), 2):
+        alike[a, b] = alike[b, a] = nmi(labels[a], labels[b])
+    typical = results[alike.sum(axis=1).argmax()]
+    seconds = {stage: sum(each.seconds[stage] for each in results) for stage in typical.seconds}
+    return replace(typical, seconds=seconds, agreement=alike.sum() / (alike.size - len(alike)))
+
+
+def _fit_once(
+    graph: Graph, settings: Settings, machine: Machine, seed: int, observer: Observer
+) -> Result:
+    rng, began = np.random.default_rng(seed), time.perf_counter()
+    with observer.stage("Finding a start"):
+        start = (find_start if settings.has_start else no_start)(graph, settings, rng, observer)
+        uses_features = "scaling" in start.parts or not settings.has_start
+        encoding = graph.features.encoding if graph.features and uses_features else None
+        model = Model(settings, graph.directed, encoding, graph.ids, start.parts)
+        view = view_of(graph, model)
+        prior = start_logits(view, model, start.labels) if settings.has_start else None
+    seconds = {"start": time.perf_counter() - began}
+
+    network = Network(view.inputs, start.width, prior, settings, machine.device, rng)
+    untrained = network.weights
+    history = network.train(training_graph(view, settings), view.witnesses.descriptors, observer)
+    seconds["train"], began = history.seconds, time.perf_counter()
+
+    with observer.stage("Assigning"):
+        for weights in (network.weights, untrained):
+            model, memberships = _refined(model, view, weights, start.width)
+            labels = predict.hard_labels(model, view, memberships)
+            if not (collapsed := has_collapsed(labels, start.labels)):
+                break
+            if weights is not untrained and history.losses:
+                observer.note("Training merged most communities, so its weights were not kept.")
+        pinned = start.labels if collapsed else pins(labels, start.labels, memberships, settings)
+        model = _with_output(model, pinned=pinned) if (pinned >= 0).any() else model
+        sizes = np.diff(predict.cover(model, view, memberships).tocsc().indptr)
+        model = _with_output(model, order=np.argsort(-sizes, kind="stable")[: (sizes > 0).sum()])
+        membership = predict.as_membership(model, graph, view, memberships)
+    seconds["assign"] = time.perf_counter() - began
+    return Result(membership, model, start.source, network.device.type, history.losses, seconds)
+
+
+def _refined(model: Model, view: View, weights: Part, width: int) -> tuple[Model, np.ndarray]:
+    """The model with this network and a block model to match, and its soft memberships."""
+    stages = {"network": weights, "output": {"width": np.array(width)}}
+    model = replace(model, parts=model.parts | stages)
+    logits = predict.network_logits(model, view)
+    if model.settings.refine:
+        blocks = as_part(refine(view.witnesses, logits)[1])
+        model = replace(model, parts=model.parts | {"blocks": blocks})
+    return model, predict.soft_memberships(model, view, logits)
+
+
+def _with_output(model: Model, **arrays: np.ndarray) -> Model:
+    return replace(model, parts=model.parts | {"output": model.parts["output"] | arrays})

@@ -1,0 +1,115 @@
+"""From a model and a graph to communities."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from sbmcd.blockmodel.columns import unfold
+from sbmcd.blockmodel.overlap import further_memberships
+from sbmcd.blockmodel.refinement import BlockModel, probabilities, refine
+from sbmcd.config.fit import Machine
+from sbmcd.core.graph import Graph
+from sbmcd.core.membership import Membership, entry_rows, one_hot
+from sbmcd.core.model import Model
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError, SbmcdError
+from sbmcd.neural.device import use_threads
+from sbmcd.neural.network import Network
+from sbmcd.workflows.view import View, view_of
+
+_PAPER_OVERLAP = 0.5
+"""Without a start, a node joins each community that has this share of its top probability."""
+
+
+@contextmanager
+def on_machine(machine: Machine) -> Iterator[None]:
+    if machine.threads:
+        use_threads(machine.threads)
+    with threadpool_limits(machine.threads, user_api="blas"):
+        yield
+
+
+def predict(
+    model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT
+) -> Membership:
+    """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
+    if graph.directed != model.directed:
+        kind = "directed" if model.directed else "undirected"
+        raise InputError(f"The model is for {kind} graphs, and this graph is not one.")
+    if model.encoding is not None and graph.features is None:
+        raise InputError("The model needs features. Give --features, with the fit's columns.")
+    with on_machine(machine), observer.stage("Assigning"):
+        view = view_of(graph, model)
+        if not view.placed.any():
+            raise InputError(
+                "The model knows none of these nodes and uses no features, so it cannot place "
+                f"them. It has ids such as '{model.ids[0]}'; this graph has '{graph.ids[0]}'."
+            )
+        device = "cpu" if machine.device == "auto" else machine.device
+        memberships = soft_memberships(model, view, network_logits(model, view, device))
+        return as_membership(model, graph, view, memberships)
+
+
+def network_logits(model: Model, view: View, device: str = "cpu") -> np.ndarray:
+    weights, width = model.parts["network"], int(model.parts["output"]["width"])
+    start = weights if model.settings.has_start else None
+    network = Network(view.inputs, width, start, model.settings, device, np.random.default_rng(0))
+    network.weights = weights
+    logits = network.logits()
+    if not np.isfinite(logits).all():
+        raise SbmcdError("The network's output is not finite. Rescale very large features.")
+    return logits
+
+
+def soft_memberships(model: Model, view: View, logits: np.ndarray) -> np.ndarray:
+    """Nodes x the network's columns."""
+    if "blocks" not in model.parts:
+        return probabilities(logits)
+    return refine(view.witnesses, logits, BlockModel(**model.parts["blocks"]))[0]
+
+
+def hard_labels(model: Model, view: View, memberships: np.ndarray) -> np.ndarray:
+    """Each node's community, as the start numbers them, or -1."""
+    columns = _columns(model)
+    labels = np.unique(columns, return_index=True)[1][memberships.argmax(axis=1)]
+    if view.start is not None and model.settings.structure == "assortative":
+        near = unfold(memberships, columns, view.inputs.links, view.start)
+        labels = np.where(near >= 0, near, labels)
+    labels[~view.placed] = -1
+    if "pinned" in model.parts["output"]:
+        pinned = np.append(model.parts["output"]["pinned"], -1)[view.known]
+        labels = np.where(pinned >= 0, pinned, labels)
+    return labels
+
+
+def cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_array:
+    """Nodes x the start's communities, holding each membership's confidence."""
+    labels, columns = hard_labels(model, view, memberships), _columns(model)
+    confidence = memberships[np.arange(len(labels)), columns[labels]].astype(np.float64)
+    first = one_hot(labels, len(columns), confidence)
+    if not model.settings.overlap:
+        return first
+    if model.settings.has_start:
+        further = further_memberships(view.inputs.links, labels, len(columns))
+    else:
+        shares = memberships / np.maximum(confidence, 1e-9)[:, None]
+        shares[np.arange(len(labels)), labels] = 0
+        held = np.isin(columns, labels) & (labels >= 0)[:, None]
+        further = sparse.csr_array(np.minimum(shares, 1) * (held & (shares >= _PAPER_OVERLAP)))
+    further.data *= confidence[entry_rows(further)]
+    return first + further
+
+
+def as_membership(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Membership:
+    """The cover under the fit's community numbers."""
+    order = model.parts["output"]["order"]
+    return Membership(graph.ids, cover(model, view, memberships)[:, order].sorted_indices())
+
+
+def _columns(model: Model) -> np.ndarray:
+    if "start" in model.parts:
+        return model.parts["start"]["columns"]
+    return np.arange(int(model.parts["output"]["width"]))

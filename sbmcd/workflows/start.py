@@ -1,0 +1,193 @@
+"""Chooses the start: whether the edges or the features lead, and how many communities."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.blockmodel.assortative import EdgeSearch
+from sbmcd.blockmodel.columns import fold
+from sbmcd.blockmodel.contextual import PointSearch
+from sbmcd.blockmodel.evidence import Counts
+from sbmcd.blockmodel.general import BlockSearch
+from sbmcd.blockmodel.weights import Tempering
+from sbmcd.catalog import LOSSES
+from sbmcd.config.fit import PAPER_WIDTH, Settings
+from sbmcd.core.graph import Graph
+from sbmcd.core.membership import renumber
+from sbmcd.core.model import Part
+from sbmcd.core.observer import Observer
+from sbmcd.errors import InputError
+from sbmcd.features.embedding import Agreement, Descriptors, Smoothing
+from sbmcd.features.scaling import Scaling
+from sbmcd.workflows.view import as_part, undirected, working_graph
+
+TUNE = {}
+_NOTHING = "There is nothing to group by: no edges, and no feature that varies."
+_MOST_CELLS = 500_000_000
+"""Nodes x communities, where each community needs a column of its own."""
+
+
+class Search(Protocol):
+    @property
+    def fewest(self) -> int: ...
+    def infer(self) -> np.ndarray: ...
+    def exactly(self, k: int, across_components: bool = True) -> np.ndarray: ...
+    def without_small(self, labels: np.ndarray, min_size: int) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Start:
+    """A first partition, with -1 for a node that nothing places, and the parts that gave it."""
+
+    labels: np.ndarray
+    width: int
+    """The number of columns that the network gives."""
+    source: str | None
+    parts: dict[str, Part]
+
+
+def no_start(
+    graph: Graph, settings: Settings, rng: np.random.Generator, observer: Observer
+) -> Start:
+    """The paper's way: the network's width caps k, and features go in as they are."""
+    parts: dict[str, Part] = {}
+    if not graph.edges and _describe(graph, rng, parts) is None:
+        raise InputError(_NOTHING)
+    if graph.weighted and LOSSES[settings.loss].binary:
+        observer.note(f"Under --preset paper, {settings.loss} ignores the weights.")
+    nodes = graph.nodes if graph.features else np.count_nonzero(graph.linked)
+    width = settings.k or min(settings.max_k or PAPER_WIDTH, nodes)
+    _check_room(width, 1, nodes, dense=True)
+    return Start(np.full(graph.nodes, -1), width, None, parts)
+
+
+def find_start(
+    graph: Graph, settings: Settings, rng: np.random.Generator, observer: Observer
+) -> Start:
+    parts: dict[str, Part] = {}
+    if graph.weighted and graph.edges:
+        tempering = Tempering.fit(graph.adjacency, graph.directed, rng)
+        parts["weights"] = as_part(tempering)
+        if not tempering.power and np.ptp(graph.adjacency.data):
+            observer.note("The weights blur the communities, so only the edges themselves count.")
+    described = _describe(graph, rng, parts)
+    if described is None and not graph.edges:
+        raise InputError(_NOTHING)
+    adjacency = working_graph(graph, parts, described and described[1])
+    links = undirected(adjacency, graph.directed)
+    general = settings.structure == "general"
+    edges = (BlockSearch if general else EdgeSearch)(adjacency, graph.directed, rng)
+
+    if described:
+        reducer, descriptors = described
+        agreement = Agreement.measure(descriptors, links, general)
+        trust = agreement.trust if graph.edges else 0.0
+        counts = _counts(adjacency, graph.directed, edges.infer()) if graph.edges else None
+        if counts and len(counts) <= edges.fewest and counts.evidence <= 0:
+            counts = None
+        if trust or counts is None:
+            smoothing, points = Smoothing.fit(descriptors, reducer.spreads, agreement, trust, links)
+            search = PointSearch(points, rng)
+            if counts is None:
+                lead = bool(trust or settings.k or not graph.edges or search.stands_out())
+            else:
+                by_features = _counts(adjacency, graph.directed, search.infer())
+                lead = _features_lead(by_features, counts, edges.is_clear, agreement)
+                lead |= (settings.k or 0) > np.count_nonzero(graph.linked)
+            if lead:
+                if graph.edges and not trust:
+                    observer.note("The edges look random, so the features alone decide.")
+                parts |= {"smoothing": as_part(smoothing), "balance": {"trust": np.array(trust)}}
+                labels = _resolve(search, settings, graph.nodes, dense=True)
+                return Start(labels, labels.max() + 1, "features", parts)
+        if not trust:
+            observer.note("The features are unrelated to the edges, so they are set aside.")
+            del parts["scaling"], parts["descriptors"]
+
+    labels = _resolve(edges, settings, np.count_nonzero(graph.linked), dense=general)
+    if edges.infer().max() < edges.fewest:
+        within = " inside any connected component" if edges.fewest > 1 else ""
+        observer.note(f"No community structure{within}: a random graph would split as well.")
+    columns = np.arange(labels.max() + 1) if general else fold(links, labels)
+    parts["start"] = {"labels": labels, "columns": columns}
+    return Start(labels, columns.max() + 1, "edges", parts)
+
+
+def _describe(
+    graph: Graph, rng: np.random.Generator, parts: dict[str, Part]
+) -> tuple[Descriptors, np.ndarray] | None:
+    """Adds the stages that reduce the features to `parts`, unless no feature varies."""
+    if graph.features is None:
+        return None
+    scaling = Scaling.fit(graph.features.matrix)
+    inputs = scaling.apply(graph.features.matrix)
+    reducer = Descriptors.fit(inputs, rng)
+    if not reducer.whitening.size:
+        return None
+    parts |= {"scaling": as_part(scaling), "descriptors": as_part(reducer)}
+    return reducer, reducer.apply(inputs)
+
+
+def _counts(adjacency: sparse.csr_array, directed: bool, labels: np.ndarray) -> Counts:
+    linked = adjacency.sum(axis=0) + adjacency.sum(axis=1) > 0
+    return Counts.of(adjacency, directed).merged(renumber(np.where(linked, labels, -1)))
+
+
+def _features_lead(
+    by_features: Counts, by_edges: Counts, clear: bool, agreement: Agreement
+) -> bool:
+    """Whether the features' partition explains enough of what the edges' own partition does.
+
+    The more directions the features share with the graph, the less it must explain; but all of
+    it, if the edges have one clear partition.
+    """
+    floor = max(1.5 * agreement.chance, 0.2 * by_edges.modularity)
+    shared = np.count_nonzero(agreement.strengths > floor)
+    needed = 1.0 if clear else min(1.0, 2 / max(shared, 1))
+    if TUNE.get("v"):
+        print(
+            f"shared {shared} clear {clear} ratio {by_features.edge_evidence / by_edges.edge_evidence:.2f}"
+        )
+    if "lead" in TUNE:
+        return TUNE["lead"]
+    return by_features.edge_evidence >= 0.998 * needed * by_edges.edge_evidence
+
+
+def _resolve(search: Search, settings: Settings, nodes: int, dense: bool) -> np.ndarray:
+    """Applies --k, --max-k, --resolution and --min-size to a search over this many nodes."""
+    _check_room(settings.k or 1, settings.min_size, nodes, dense)
+
+    def exactly(k: int, across_components: bool = True) -> np.ndarray:
+        _check_room(k, 1, nodes, dense)
+        return search.without_small(search.exactly(k, across_components), settings.min_size)
+
+    if settings.k:
+        for asked in range(settings.k, min(2 * settings.k, settings.k + 20, nodes) + 1):
+            if (labels := exactly(asked)).max() + 1 == settings.k:
+                return labels
+        raise InputError(
+            f"Found no {settings.k:,} communities of at least {settings.min_size:,} nodes each. "
+            "Lower --k or --min-size."
+        )
+    labels = search.infer()
+    if settings.resolution != 1:
+        extra = round((labels.max() + 2 - search.fewest) * settings.resolution) - 1
+        labels = exactly(int(np.clip(search.fewest + extra, search.fewest, nodes)), False)
+    labels = search.without_small(labels, settings.min_size)
+    if labels.max() < 0:
+        raise InputError(
+            f"No connected component has {settings.min_size:,} nodes. Lower --min-size."
+        )
+    return exactly(settings.max_k) if settings.max_k and labels.max() >= settings.max_k else labels
+
+
+def _check_room(k: int, min_size: int, nodes: int, dense: bool) -> None:
+    if k * min_size > nodes:
+        raise InputError(
+            f"{k:,} communities of {min_size:,} or more nodes do not fit in the {nodes:,} nodes "
+            "that can be placed. Lower --k or --min-size."
+        )
+    if dense and k * nodes > _MOST_CELLS:
+        raise InputError(f"{k:,} communities of {nodes:,} nodes need too much memory. Lower --k.")

@@ -1,0 +1,39 @@
+"""What a fit says of itself, without labels."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from sbmcd import __version__
+from sbmcd.core.graph import Graph
+from sbmcd.core.model import Result
+from sbmcd.metrics.structure import description_length, description_saving, modularity
+
+
+def summarize(graph: Graph, result: Result) -> dict[str, Any]:
+    """Plain JSON. The scores are of each node's strongest community."""
+    membership = result.membership
+    labels, counts = membership.labels, np.diff(membership.matrix.indptr)
+    saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
+    return {
+        "version": __version__,
+        "nodes": graph.nodes,
+        "edges": graph.edges,
+        "directed": graph.directed,
+        "weighted": graph.weighted,
+        "feature_columns": graph.features.matrix.shape[1] if graph.features else 0,
+        "k": membership.k,
+        "sizes": membership.sizes.tolist(),
+        "unplaced_nodes": int(np.count_nonzero(counts == 0)),
+        "overlapping_nodes": int(np.count_nonzero(counts > 1)),
+        "modularity": modularity(graph, labels) if graph.edges else None,
+        "description_length_saving": saving,
+        "agreement": result.agreement,
+        "start": result.start,
+        "device": result.device,
+        "epochs": len(result.losses),
+        "final_loss": result.losses[-1] if result.losses else None,
+        "seconds": dict(result.seconds),
+        "settings": asdict(result.model.settings),
+    }

@@ -1,0 +1,125 @@
+"""A graph as a model sees it. Fitting and predicting both look through this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy import sparse
+
+from sbmcd.blockmodel.columns import spread
+from sbmcd.blockmodel.points import cluster_logits
+from sbmcd.blockmodel.refinement import BlockModel, Witnesses
+from sbmcd.blockmodel.weights import Tempering
+from sbmcd.catalog import LOSSES
+from sbmcd.config.fit import Settings
+from sbmcd.core.graph import Graph
+from sbmcd.core.membership import one_hot
+from sbmcd.core.model import Model, Part
+from sbmcd.features.embedding import Descriptors, Smoothing
+from sbmcd.features.neighbours import neighbour_graph
+from sbmcd.features.scaling import Scaling
+from sbmcd.neural.network import Inputs
+
+
+@dataclass(frozen=True)
+class View:
+    inputs: Inputs
+    witnesses: Witnesses
+    known: np.ndarray
+    """Each node's place among the model's nodes, or -1."""
+    placed: np.ndarray
+    """Whether anything speaks for the node."""
+    start: np.ndarray | None = None
+    """Where the edges lead: each node's community in the start, or its neighbours' if new."""
+
+
+def as_part(stage: Any) -> Part:
+    """A fitted stage's fields, which its class takes back as keywords."""
+    return {name: np.array(value, order="C") for name, value in vars(stage).items()}
+
+
+def undirected(adjacency: sparse.csr_array, directed: bool) -> sparse.csr_array:
+    return (adjacency + adjacency.T).tocsr() if directed else adjacency
+
+
+def working_graph(
+    graph: Graph, parts: dict[str, Any], descriptors: np.ndarray | None
+) -> sparse.csr_array:
+    """The edges with their weights tempered, or the features' neighbours if there is no edge."""
+    if not graph.edges and descriptors is not None:
+        return neighbour_graph(descriptors * Descriptors(**parts["descriptors"]).spreads)
+    return Tempering(**parts.get("weights", {})).apply(graph.adjacency)
+
+
+def view_of(graph: Graph, model: Model) -> View:
+    parts: dict[str, Any] = model.parts
+    known = pc.fill_null(pc.index_in(graph.ids, model.ids), -1).to_numpy()
+    nothing = np.empty((graph.nodes, 0), np.float32)
+    values, descriptors, described = None, None, np.zeros(graph.nodes, bool)
+    if graph.features is not None and model.encoding is not None:
+        values = graph.features.matrix
+        described = ~described
+        if "scaling" in parts:
+            values = Scaling(**parts["scaling"]).apply(values)
+            descriptors = Descriptors(**parts["descriptors"]).apply(values)
+            if parts["scaling"]["is_bag"]:
+                described = np.diff(values.indptr) > 0
+    adjacency = working_graph(graph, parts, descriptors)
+
+    if not model.settings.has_start:
+        if graph.edges and not LOSSES[model.settings.loss].binary:
+            adjacency = graph.adjacency / graph.adjacency.data.mean()
+        witnesses = Witnesses(adjacency.astype(np.float32), graph.directed, nothing)
+        if values is None:
+            values, described = one_hot(known, len(model.ids)), False
+        elif graph.features is not None:
+            values = graph.features.matrix
+        return View(Inputs(values, adjacency), witnesses, known, described | graph.linked)
+
+    links = undirected(adjacency, graph.directed)
+    adjacency = adjacency.astype(np.float32)
+    damping = np.maximum(links.sum(axis=1), 1).astype(np.float32)[:, None] ** -0.5
+    if "smoothing" in parts:
+        assert descriptors is not None
+        points = Smoothing(**parts["smoothing"]).apply(descriptors, links)
+        weights = float(parts["balance"]["trust"]) * damping
+        witnesses = Witnesses(adjacency, graph.directed, descriptors, weights)
+        return View(Inputs(values, links, points), witnesses, known, described | graph.linked)
+
+    start = spread(links, np.append(parts["start"]["labels"], -1)[known])
+    columns = parts["start"]["columns"]
+    members = one_hot(np.append(columns, -1)[start], columns.max() + 1).astype(np.float32)
+    witnesses = Witnesses(
+        adjacency, graph.directed, nothing if descriptors is None else descriptors
+    )
+    basis = damping * witnesses.heard(members.toarray())
+    inputs = Inputs(members if values is None else values, links, basis)
+    return View(inputs, witnesses, known, described | (start >= 0), start)
+
+
+def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
+    """The fixed arrays with which an untrained network repeats the start."""
+    basis = view.inputs.basis
+    assert basis is not None
+    if "start" in model.parts:
+        columns = model.parts["start"]["columns"]
+        members = one_hot(np.append(columns, -1)[labels]).astype(np.float32).toarray()
+        centres = BlockModel.estimate(
+            view.witnesses, members, view.witnesses.heard(members)
+        ).log_rates
+        offsets, trust = np.zeros(members.shape[1]), np.array(1.0)
+    else:
+        (centres, offsets), trust = cluster_logits(basis, labels), model.parts["balance"]["trust"]
+    mean = np.asarray(view.inputs.values.mean(axis=0))
+    return {"centres": centres, "offsets": offsets, "mean": mean, "trust": trust}
+
+
+def training_graph(view: View, settings: Settings) -> sparse.csr_array:
+    """After a start, each arc is divided by the roots of its ends' degrees, lest hubs decide."""
+    adjacency = view.witnesses.adjacency
+    if not settings.has_start:
+        return adjacency
+    damping = sparse.diags_array(np.maximum(view.inputs.links.sum(axis=1), 1e-9) ** -0.5)
+    damped = (damping @ adjacency @ damping).tocsr()
+    return damped / damped.data.mean()
