@@ -38,7 +38,15 @@ def _program(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find communities in graphs."""
+    """Find communities in graphs.
+
+    \b
+    sbmcd fit edges.csv -o communities.csv --report report.html
+    sbmcd fit edges.csv --features nodes.csv --save-model model.sbmcd
+    sbmcd predict model.sbmcd new-edges.csv --features new-nodes.csv
+    sbmcd eval communities.csv known-groups.csv
+    sbmcd generate --k 8 | sbmcd fit -
+    """
 
 
 def main() -> None:

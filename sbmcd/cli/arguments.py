@@ -6,7 +6,7 @@ import typer
 
 Edges = Annotated[
     str | None,
-    typer.Argument(metavar="[EDGES]", help="An edge list or graph file; - for standard input."),
+    typer.Argument(metavar="EDGES", help="An edge list or graph file; - for standard input."),
 ]
 Features = Annotated[
     str | None,
@@ -20,6 +20,14 @@ Output = Annotated[
         metavar="FILE",
         help="Where the assignments go: .tsv, .csv, .json, .parquet, .xlsx, .graphml or .gexf. "
         "Default: standard output.",
+    ),
+]
+Memberships = Annotated[
+    str | None,
+    typer.Option(
+        "--memberships",
+        metavar="FILE",
+        help="Write each node's probability of each likely community, in any format of --output.",
     ),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say only how many communities.")]

@@ -4,17 +4,23 @@ import json
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from sbmcd.cli.arguments import DryRun, Edges, Features, Output, Quiet
+from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
+from sbmcd.cli.recap import command_line, recap
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
+from sbmcd.core.notes import Notebook
 from sbmcd.core.observer import SILENT
+from sbmcd.errors import InputError
 
-_SIZES_SHOWN = 10
+
+def _file(help: str) -> Any:
+    return typer.Option(metavar="FILE", help=help)
 
 
 def fit(
@@ -22,12 +28,12 @@ def fit(
     edges: Edges = None,
     features: Features = None,
     output: Output = None,
-    summary: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write k, scores and settings as JSON.")
-    ] = None,
-    save_model: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the model, for predict.")
-    ] = None,
+    report: Annotated[str | None, _file("Write a report, as one offline HTML page.")] = None,
+    plot: Annotated[str | None, _file("Draw the communities: .png, .svg or .pdf.")] = None,
+    summary: Annotated[str | None, _file("Write k, profiles and settings as JSON.")] = None,
+    memberships: Memberships = None,
+    save_model: Annotated[str | None, _file("Write the model, for predict.")] = None,
+    match: Annotated[str | None, _file("Number the communities like this earlier output.")] = None,
     dry_run: DryRun = False,
     quiet: Quiet = False,
     settings: Settings,
@@ -37,18 +43,29 @@ def fit(
     """Find the communities of a graph, and how many there are.
 
     \b
-    sbmcd fit edges.csv -o communities.csv
+    sbmcd fit edges.csv -o communities.csv --report report.html
     sbmcd fit edges.csv --features nodes.csv --overlap
     sbmcd fit flows.csv --directed --source src --target dst --weight bytes
+    sbmcd fit week2.csv --match week1.tsv -o week2.tsv
     """
     from sbmcd.formats.assignments import check_assignments, write_assignments
     from sbmcd.formats.output import atomic_output, check_outputs
+    from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
-    observer, began = SILENT if quiet and not dry_run else Terminal(), time.perf_counter()
-    check_outputs([output or "-", summary, save_model], [edges, features])
+    observer, began = Notebook(SILENT if quiet and not dry_run else Terminal()), time.perf_counter()
+    if match == "-" and "-" in (edges, features):
+        raise InputError("Only one file can come from standard input. Give the other's path.")
+    outputs = [output or "-", report, plot, summary, memberships, save_model]
+    check_outputs(outputs, [edges, features, match])
+    check_names(report, plot)
     graph = load_graph(edges, features, reading, observer)
     check_assignments(graph, output)
+    check_assignments(graph, memberships)
+    if match:
+        from sbmcd.workflows.match import load_earlier, renumber_like
+
+        earlier = load_earlier(match, graph, observer)
     reading_seconds = time.perf_counter() - began
     if dry_run:
         return
@@ -58,9 +75,13 @@ def fit(
     from sbmcd.workflows.summary import summarize
 
     result = fit_graph(graph, settings, machine, observer)
-    facts = summarize(graph, result)
-    facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
-    facts["settings"] |= asdict(machine) | asdict(reading)
+    if match:
+        result = renumber_like(earlier, result, observer)
+    facts = {}
+    if summary or report or not quiet:
+        facts = summarize(graph, result)
+        facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
+        facts["settings"] |= asdict(machine) | asdict(reading)
     with ExitStack() as drafts:
         if summary:
             text = json.dumps(facts, indent=2) + "\n"
@@ -68,22 +89,17 @@ def fit(
         if save_model:
             write_model(result.model, drafts.enter_context(atomic_output(save_model)))
         write_assignments(result.membership, graph, output)
-    say(f"k = {facts['k']}" if quiet else _verdict(facts))
 
-
-def _verdict(facts: dict[str, Any]) -> str:
-    sizes = ", ".join(f"{size:,}" for size in facts["sizes"][:_SIZES_SHOWN])
-    lines = [f"k = {facts['k']}. Sizes: {sizes}{', ...' if facts['k'] > _SIZES_SHOWN else '.'}"]
-    if facts["overlapping_nodes"]:
-        lines.append(f"Nodes in several communities: {facts['overlapping_nodes']:,}.")
-    if facts["unplaced_nodes"]:
-        lines.append(f"Nodes that nothing places (community -1): {facts['unplaced_nodes']:,}.")
-    if facts["edges"]:
-        lines.append(
-            f"Modularity {facts['modularity']:z.3f}. Description length saved against no "
-            f"structure: {facts['description_length_saving']:z,.0f} bits."
+    # These come once the answer is safe, so that their failure cannot lose it.
+    if memberships:
+        write_assignments(result.membership.softened(graph), graph, memberships)
+    if plot:
+        write_plot(graph, result.membership, plot)
+    if report:
+        files = {"features": features, "match": match}
+        command = command_line(edges, files, settings, machine, reading)
+        title = "standard input" if (path := edges or features) == "-" else Path(str(path)).name
+        write_report(
+            graph, result, facts, report, title=title, command=command, notes=observer.notes
         )
-    if facts["agreement"] is not None:
-        trials = facts["settings"]["trials"]
-        lines.append(f"Agreement between {trials} trials (mean NMI): {facts['agreement']:.3f}.")
-    return "\n".join(lines)
+    say(f"k = {result.membership.k}" if quiet else recap(facts))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sbmcd.cli.arguments import DryRun, Edges, Features, Output, Quiet
+from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
 from sbmcd.config.fit import Machine
 from sbmcd.config.reading import ReadOptions
@@ -21,12 +21,18 @@ def predict(
     edges: Edges = None,
     features: Features = None,
     output: Output = None,
+    memberships: Memberships = None,
     dry_run: DryRun = False,
     quiet: Quiet = False,
     machine: Machine,
     reading: ReadOptions,
 ) -> None:
-    """Assign nodes to a saved model's communities, without training."""
+    """Assign nodes to a saved model's communities, without training.
+
+    \b
+    sbmcd predict model.sbmcd next-week.csv -o communities.csv
+    sbmcd predict model.sbmcd edges.csv --features nodes.csv --memberships soft.tsv
+    """
     from sbmcd.formats.assignments import check_assignments, write_assignments
     from sbmcd.formats.model import read_model
     from sbmcd.formats.output import check_outputs
@@ -35,12 +41,13 @@ def predict(
     if model_path == "-" and "-" in (edges, features):
         raise InputError("Only one file can come from standard input. Give the other's path.")
     observer = SILENT if quiet and not dry_run else Terminal()
-    check_outputs([output or "-"], [model_path, edges, features])
+    check_outputs([output or "-", memberships], [model_path, edges, features])
     model = read_model(model_path)
     if reading.directed is None:
         reading = replace(reading, directed=model.directed)
     graph = load_graph(edges, features, reading, observer, model.encoding)
     check_assignments(graph, output)
+    check_assignments(graph, memberships)
     if dry_run:
         return
 
@@ -48,4 +55,6 @@ def predict(
 
     membership = predict_graph(model, graph, machine, observer)
     write_assignments(membership, graph, output)
+    if memberships:
+        write_assignments(membership.softened(graph), graph, memberships)
     say(f"k = {membership.k}")

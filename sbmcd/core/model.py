@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sbmcd.config.fit import Settings
-from sbmcd.core.membership import Membership
+from sbmcd.core.assignment import Assignment
 
 Part: TypeAlias = dict[str, np.ndarray]
 
@@ -30,7 +30,7 @@ class Model:
 class Result:
     """A fit's communities, its model, and how it went."""
 
-    membership: Membership
+    membership: Assignment
     model: Model
     start: str | None
     """What the start was found from: `edges` or `features`."""

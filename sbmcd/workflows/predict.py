@@ -11,8 +11,9 @@ from sbmcd.blockmodel.columns import unfold
 from sbmcd.blockmodel.overlap import further_memberships
 from sbmcd.blockmodel.refinement import BlockModel, probabilities, refine
 from sbmcd.config.fit import Machine
+from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Graph
-from sbmcd.core.membership import Membership, entry_rows, one_hot
+from sbmcd.core.membership import entry_rows, one_hot
 from sbmcd.core.model import Model
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError, SbmcdError
@@ -34,7 +35,7 @@ def on_machine(machine: Machine) -> Iterator[None]:
 
 def predict(
     model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT
-) -> Membership:
+) -> Assignment:
     """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
     if graph.directed != model.directed:
         kind = "directed" if model.directed else "undirected"
@@ -103,10 +104,10 @@ def cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_array
     return first + further
 
 
-def as_membership(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Membership:
+def as_membership(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Assignment:
     """The cover under the fit's community numbers."""
-    order = model.parts["output"]["order"]
-    return Membership(graph.ids, cover(model, view, memberships)[:, order].sorted_indices())
+    found = Assignment(graph.ids, cover(model, view, memberships), memberships, _columns(model))
+    return found.reordered(model.parts["output"]["order"])
 
 
 def _columns(model: Model) -> np.ndarray:

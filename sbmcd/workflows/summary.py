@@ -8,6 +8,7 @@ import numpy as np
 from sbmcd import __version__
 from sbmcd.core.graph import Graph
 from sbmcd.core.model import Result
+from sbmcd.metrics.profiles import profiles
 from sbmcd.metrics.structure import description_length, description_saving, modularity
 
 
@@ -36,4 +37,5 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),
         "settings": asdict(result.model.settings),
+        "communities": [asdict(profile) for profile in profiles(graph, membership)],
     }

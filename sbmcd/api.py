@@ -1,0 +1,91 @@
+"""The Python API's functions: reading, scoring and generating."""
+
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.config.generate import GenerateOptions
+from sbmcd.config.keywords import from_keywords
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.graph import Graph
+from sbmcd.errors import InputError
+from sbmcd.formats.groupings import as_membership, is_bare
+from sbmcd.formats.labels import read_labels
+from sbmcd.synthetic import planted
+from sbmcd.workflows.evaluate import against_graph, against_truth
+from sbmcd.workflows.objects import load_objects
+
+PathLike: TypeAlias = str | os.PathLike[str]
+GraphLike: TypeAlias = Any
+"""A path, a matrix, a data frame of edges, a NetworkX graph, PyG's `Data`, or a `Graph`."""
+FeaturesLike: TypeAlias = Any
+"""A path, a matrix, a data frame, or the names of a NetworkX graph's node attributes."""
+CommunitiesLike: TypeAlias = Any
+"""A path, a label for each node, a mapping from node to label, or a list of node sets."""
+
+
+@dataclass(frozen=True)
+class Planted:
+    """A generated graph on the nodes 0 to n - 1, and the communities that were planted in it."""
+
+    adjacency: sparse.csr_array
+    features: np.ndarray | None
+    labels: np.ndarray
+    """One community of each node."""
+    communities: list[set[Hashable]]
+
+
+def read_graph(graph: GraphLike = None, features: FeaturesLike = None, **reading: Any) -> Graph:
+    """Read once, to look at or to fit many times. `reading` takes the flags that read a graph."""
+    return load_objects(graph, features, from_keywords(ReadOptions, reading)).graph
+
+
+def read_communities(path: PathLike, column: str | None = None) -> list[set[Hashable]]:
+    """The ids of each community in any file that `sbmcd eval` reads, in the order of its name."""
+    found = read_labels(os.fspath(path), column)
+    return node_sets(found.ids.to_pylist(), found.matrix)
+
+
+def score(
+    found: CommunitiesLike,
+    truth: CommunitiesLike = None,
+    *,
+    graph: GraphLike = None,
+    truth_column: str | None = None,
+    overlap: bool = False,
+    labelled_only: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """What `sbmcd eval --json` prints. Bare labels are of the graph's nodes, else of 0, 1, 2..."""
+    if truth is None and graph is None:
+        raise InputError("Nothing to score against. Give truth, graph or both.")
+    options = from_keywords(ReadOptions, reading)
+    given = None if graph is None else load_objects(graph, False, options)
+    nodes = given.nodes if given else None
+    if nodes is None and is_bare(found) and is_bare(truth):
+        nodes = list(range(len(found)))
+    communities = as_membership(found, nodes)
+    scores = against_graph(communities, given.graph) if given else {}
+    if truth is not None:
+        known = as_membership(truth, nodes, truth_column)
+        scores |= against_truth(communities, known, overlap, labelled_only)
+    return scores
+
+
+def generate(**options: Any) -> Planted:
+    """`options` takes the flags of `sbmcd generate`, such as `k=8, nodes=1000, mixing=0.2`."""
+    graph, members = planted.generate(from_keywords(GenerateOptions, options))
+    features = graph.features.matrix if graph.features else None
+    communities = node_sets(range(graph.nodes), members.matrix)
+    return Planted(graph.adjacency, features, members.labels, communities)
+
+
+def node_sets(nodes: Sequence[Hashable], members: sparse.csr_array) -> list[set[Hashable]]:
+    """The nodes of each column of a nodes x communities matrix."""
+    columns = members.tocsc()
+    rows = np.split(columns.indices, columns.indptr[1:-1])
+    return [{nodes[row] for row in community} for community in rows]

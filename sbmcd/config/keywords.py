@@ -1,0 +1,29 @@
+"""Options from Python keywords, whose types no command line has checked."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from sbmcd.config.option import Options
+from sbmcd.errors import InputError
+
+_Group = TypeVar("_Group", bound=Options)
+
+
+def from_keywords(group: type[_Group], keywords: Mapping[str, Any]) -> _Group:
+    """None stands for the default. NumPy's scalars count as Python's, and integers as floats."""
+    kinds: dict[str, Any] = {item.name: item.type for item in fields(group)}
+    given = {}
+    for name, value in keywords.items():
+        if name not in kinds:
+            raise InputError(f"There is no option '{name}'. Choose from: {', '.join(kinds)}.")
+        if value is None:
+            continue
+        value = value.item() if getattr(value, "shape", None) == () else value
+        if type(value) is int and issubclass(float, kinds[name]):
+            value = float(value)
+        if not isinstance(value, kinds[name]):
+            kind = getattr(kinds[name], "__name__", kinds[name])
+            raise InputError(f"{name} must be of type {kind}, not {value!r}.")
+        given[name] = value
+    return group.create(**given)

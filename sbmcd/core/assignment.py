@@ -1,0 +1,50 @@
+"""A model's answer for one graph: the memberships, and the beliefs behind them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.core.graph import Graph
+from sbmcd.core.membership import Membership, entry_rows, one_hot
+
+NEGLIGIBLE = 1e-3
+"""Smaller probabilities are not stored."""
+
+
+@dataclass(frozen=True)
+class Assignment(Membership):
+    beliefs: np.ndarray
+    """Nodes x the network's columns. Where communities are many, several share a column."""
+    columns: np.ndarray
+    """Each community's column, or -1 for a number that is not in use."""
+
+    def reordered(self, order: np.ndarray) -> Self:
+        """With `order[i]` as community i. An entry of -1 leaves the number i unused."""
+        padded = sparse.hstack([self.matrix, sparse.csr_array((len(self.ids), 1))], format="csr")
+        columns = np.append(self.columns, -1)[order]
+        return type(self)(self.ids, padded[:, order].sorted_indices(), self.beliefs, columns)
+
+    def softened(self, graph: Graph) -> Membership:
+        """Every likely community of each node. A placed node's probabilities sum to 1."""
+        owners = one_hot(self.columns, self.beliefs.shape[1]).T.tocsr()
+        sole_owners = owners.multiply((np.diff(owners.indptr) == 1)[:, None])
+        placed = np.diff(self.matrix.indptr) > 0
+        likely = sparse.csr_array(
+            np.where((self.beliefs >= NEGLIGIBLE) & placed[:, None], self.beliefs, 0)
+        )
+        soft = (likely @ sole_owners).maximum(self._claims(graph, likely)).maximum(self.matrix)
+        soft.data /= soft.sum(axis=1)[entry_rows(soft)]
+        return Membership(self.ids, soft.sorted_indices())
+
+    def _claims(self, graph: Graph, likely: sparse.csr_array) -> sparse.csr_array:
+        """A column's belief goes to the node's own community, or else to the most linked one."""
+        own = one_hot(self.labels, len(self.columns))
+        near = graph.symmetric @ own + own * (1 + 2 * graph.symmetric.sum())
+        rows, columns = entry_rows(near), self.columns[near.indices]
+        best_first = np.argsort(-near.data, kind="stable")
+        cells = (rows * likely.shape[1] + columns)[best_first]
+        kept = best_first[np.unique(cells, return_index=True)[1]]
+        values = likely[rows[kept], columns[kept]] if len(kept) else np.empty(0)
+        return sparse.csr_array((values, (rows[kept], near.indices[kept])), own.shape)

@@ -1,0 +1,240 @@
+"""The Python API's estimator, in scikit-learn's style, over the command line's workflows."""
+
+import os
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from sbmcd.api import FeaturesLike, GraphLike, PathLike, node_sets
+from sbmcd.config.fit import Machine, Settings
+from sbmcd.config.keywords import from_keywords
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.assignment import Assignment
+from sbmcd.core.model import Model, Result
+from sbmcd.core.notes import Notebook
+from sbmcd.errors import InputError, SbmcdError
+from sbmcd.formats.model import read_model, write_model
+from sbmcd.formats.output import atomic_output, check_outputs
+from sbmcd.metrics.borders import confidences
+from sbmcd.metrics.profiles import block_matrix
+from sbmcd.report.files import check_names, write_plot, write_report
+from sbmcd.workflows.match import load_earlier, renumber_like
+from sbmcd.workflows.objects import Given, load_objects
+from sbmcd.workflows.summary import summarize
+
+
+class NotFittedError(SbmcdError, ValueError, AttributeError):
+    """A result was asked for before `fit`."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    given: Given
+    result: Result
+    reading: ReadOptions
+    call: str
+    notes: list[str]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CommunityDetector:
+    """Finds the communities of a graph, and how many there are.
+
+    The parameters are the flags of `sbmcd fit`; None leaves one at its preset's value.
+
+    >>> detector = CommunityDetector(overlap=True).fit("edges.csv", features="nodes.csv")
+    >>> detector.n_communities_, detector.labels_, detector.communities_
+    """
+
+    k: int | None = None
+    max_k: int | None = None
+    min_size: int | None = None
+    resolution: float | None = None
+    overlap: bool | None = None
+    structure: str | None = None
+    trials: int | None = None
+    seed: int | None = None
+    preset: str | None = None
+    loss: str | None = None
+    encoder: str | None = None
+    epochs: int | None = None
+    hidden: int | None = None
+    dropout: float | None = None
+    learning_rate: float | None = None
+    weight_decay: float | None = None
+    regularizer: float | None = None
+    negatives: int | None = None
+    refine: bool | None = None
+    device: str | None = None
+    threads: int | None = None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({_spelt(self.get_params())})"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def set_params(self, **parameters: Any) -> Self:
+        if unknown := parameters.keys() - self.get_params():
+            raise InputError(f"There is no parameter '{min(unknown)}'. See get_params().")
+        vars(self).update(parameters)
+        return self
+
+    def fit(
+        self,
+        graph: GraphLike = None,
+        features: FeaturesLike = None,
+        *,
+        match: PathLike | None = None,
+        **reading: Any,
+    ) -> Self:
+        """`reading` takes the flags that read a graph, such as `directed=True, weight="bytes"`.
+
+        `match` is a file of earlier assignments, whose community numbers are to be kept.
+        """
+        settings, machine = self._options()
+        options, notebook = from_keywords(ReadOptions, reading), Notebook()
+        given = load_objects(graph, features, options, notebook)
+        earlier = load_earlier(os.fspath(match), given.graph, notebook) if match else None
+
+        from sbmcd.workflows.fit import fit
+
+        result = fit(given.graph, settings, machine, notebook)
+        if earlier is not None:
+            result = renumber_like(earlier, result, notebook)
+        inputs = ["graph", "features" * (features is not None), _spelt(reading | {"match": match})]
+        call = f"sbmcd.{self!r}.fit({', '.join(filter(None, inputs))})"
+        self.model_, self._last = result.model, _Run(given, result, options, call, notebook.notes)
+        return self
+
+    def fit_predict(
+        self, graph: GraphLike = None, features: FeaturesLike = None, **keywords: Any
+    ) -> np.ndarray:
+        return self.fit(graph, features, **keywords).labels_
+
+    def predict(
+        self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
+    ) -> np.ndarray:
+        """Each node's strongest community, or -1, without training."""
+        given, assignment = self._assign(graph, features, reading)
+        return assignment.labels[given.rows]
+
+    def predict_proba(
+        self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
+    ) -> np.ndarray:
+        """Nodes x community numbers. A row sums to 1, or to 0 if nothing places the node."""
+        given, assignment = self._assign(graph, features, reading)
+        return assignment.softened(given.graph).matrix[given.rows].toarray()
+
+    def predict_communities(
+        self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
+    ) -> list[set[Hashable]]:
+        """The nodes of each community, by number."""
+        given, assignment = self._assign(graph, features, reading)
+        return node_sets(given.nodes, assignment.matrix[given.rows])
+
+    @property
+    def nodes_(self) -> list[Hashable]:
+        """The nodes, in the order of `labels_`."""
+        return list(self._run.given.nodes)
+
+    @property
+    def labels_(self) -> np.ndarray:
+        """Each node's strongest community, or -1."""
+        return self._run.result.membership.labels[self._run.given.rows]
+
+    @property
+    def confidence_(self) -> np.ndarray:
+        return confidences(self._run.result.membership)[self._run.given.rows]
+
+    @property
+    def communities_(self) -> list[set[Hashable]]:
+        """The nodes of each community, by number: NetworkX's form, which can hold overlap."""
+        given = self._run.given
+        return node_sets(given.nodes, self._run.result.membership.matrix[given.rows])
+
+    @property
+    def n_communities_(self) -> int:
+        return int(np.count_nonzero(self._model.parts["output"]["order"] >= 0))
+
+    @property
+    def block_matrix_(self) -> np.ndarray:
+        """The mean weight of a pair of nodes, from the row's community to the column's."""
+        return block_matrix(self._run.given.graph, self._run.result.membership.matrix)
+
+    @property
+    def summary_(self) -> dict[str, Any]:
+        """What `--summary` writes, with the profiles under `communities`."""
+        facts = summarize(self._run.given.graph, self._run.result)
+        facts["settings"] |= asdict(self._run.reading)
+        return facts
+
+    @property
+    def notes_(self) -> list[str]:
+        """What was read, assumed, merged and dropped."""
+        return list(self._run.notes)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, for `load` and for `sbmcd predict`."""
+        with atomic_output(_writable(path)) as file:
+            write_model(self._model, file)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """A detector that can predict. The file does not hold the graph or its `labels_`."""
+        model = read_model(os.fspath(path))
+        detector = cls(**asdict(model.settings))
+        detector.model_ = model
+        return detector
+
+    def save_report(self, path: PathLike, title: str = "the graph") -> None:
+        run, path = self._run, _writable(path)
+        check_names(report=path)
+        facts, about = self.summary_, {"title": title, "command": run.call}
+        write_report(run.given.graph, run.result, facts, path, notes=run.notes, **about)
+
+    def save_plot(self, path: PathLike) -> None:
+        """Draw the communities, as .png, .svg or .pdf."""
+        run, path = self._run, _writable(path)
+        check_names(plot=path)
+        write_plot(run.given.graph, run.result.membership, path)
+
+    @property
+    def _model(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise NotFittedError("This detector has no model. Call fit or load first.")
+        return self.model_
+
+    @property
+    def _run(self) -> _Run:
+        if not hasattr(self, "_last"):
+            raise NotFittedError("This detector has not seen a graph. Call fit first.")
+        return self._last
+
+    def _options(self) -> tuple[Settings, Machine]:
+        parameters = self.get_params()
+        machine = {item.name: parameters.pop(item.name) for item in fields(Machine)}
+        return from_keywords(Settings, parameters), from_keywords(Machine, machine)
+
+    def _assign(
+        self, graph: GraphLike, features: FeaturesLike, reading: dict[str, Any]
+    ) -> tuple[Given, Assignment]:
+        model, options = self._model, from_keywords(ReadOptions, reading)
+        if options.directed is None:
+            options = replace(options, directed=model.directed)
+        given = load_objects(graph, features, options, encoding=model.encoding)
+
+        from sbmcd.workflows.predict import predict
+
+        return given, predict(model, given.graph, self._options()[1])
+
+
+def _writable(path: PathLike) -> str:
+    check_outputs([os.fspath(path)], [])
+    return os.fspath(path)
+
+
+def _spelt(keywords: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value is not None)

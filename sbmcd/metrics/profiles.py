@@ -1,0 +1,69 @@
+"""What each community is like: how closed it is, who is central, which features mark it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.core.graph import Graph
+from sbmcd.core.membership import Membership, entry_rows
+from sbmcd.metrics.traits import Trait, find_traits
+
+CENTRAL_NODES = 5
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Weights count and direction does not. A community without an edge has no edge scores."""
+
+    community: int
+    size: int
+    inside: float | None
+    """Of the edges that touch the community, the share with both ends in it."""
+    conductance: float | None
+    """The edges that leave, over the volume of the community or of the rest, if that is less."""
+    central_nodes: list[str]
+    """The members with the most edges to other members."""
+    features: list[Trait]
+
+
+def largest_first(membership: Membership) -> np.ndarray:
+    """The numbers of the communities that have a member."""
+    return np.argsort(-membership.sizes, kind="stable")[: membership.k]
+
+
+def profiles(graph: Graph, membership: Membership) -> list[Profile]:
+    """Largest first. A node counts fully in each of its communities."""
+    numbers = largest_first(membership)
+    members = membership.matrix[:, numbers].sign()
+    within = (graph.symmetric @ members).multiply(members).T.tocsr()
+    degrees = graph.symmetric.sum(axis=1)
+    volume = degrees @ members
+    cut = np.maximum(volume - within.sum(axis=1), 0)
+    inside = (volume - cut) / np.where(volume > 0, volume + cut, 1)
+    smaller = np.minimum(volume, degrees.sum() - volume)
+    conductance = np.minimum(cut / np.where(smaller > 0, smaller, np.inf), 1)
+
+    ranked = within.indices[np.lexsort((within.indices, -within.data, entry_rows(within)))]
+    central = np.split(ranked, within.indptr[1:-1])
+    traits = find_traits(graph.features, members) if graph.features else [[] for _ in numbers]
+    sizes = membership.sizes
+    return [
+        Profile(
+            number,
+            int(sizes[number]),
+            float(inside[index]) if volume[index] else None,
+            float(conductance[index]) if volume[index] else None,
+            [graph.ids[node].as_py() for node in central[index][:CENTRAL_NODES]],
+            traits[index],
+        )
+        for index, number in enumerate(numbers.tolist())
+    ]
+
+
+def block_matrix(graph: Graph, members: sparse.csr_array) -> np.ndarray:
+    """The mean weight from a member of one community to another node of each: k x k."""
+    members = members.sign()
+    sizes = members.sum(axis=0)
+    pairs = np.outer(sizes, sizes) - (members.T @ members).toarray()
+    return (members.T @ graph.adjacency @ members).toarray() / np.maximum(pairs, 1)

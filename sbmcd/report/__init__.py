@@ -1,0 +1,1 @@
+"""A fit's results for people: sentences, figures and the HTML page."""

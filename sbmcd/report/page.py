@@ -1,0 +1,81 @@
+"""The HTML report: one file without scripts, which loads nothing."""
+
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sbmcd.core.graph import Graph
+from sbmcd.core.model import Result
+from sbmcd.metrics.borders import DOUBTFUL, border_nodes, confidences
+from sbmcd.report import charts, wording
+from sbmcd.report.drawing import caption, draw_graph, is_crowded
+from sbmcd.report.style import PALETTE, render
+
+OPEN_ROWS, ROWS = 15, 1000
+"""The community table's rows before it is unfolded, and after."""
+BORDER_NODES = 10
+
+_SQUARE, _WIDE = (5.2, 5.0), (5.2, 2.8)
+
+
+def render_page(
+    graph: Graph,
+    result: Result,
+    facts: dict[str, Any],
+    title: str,
+    command: str,
+    notes: Sequence[str],
+) -> bytes:
+    membership = result.membership
+    kind = "jpeg" if is_crowded(graph, membership) else "svg"
+    figures = {
+        "graph": _inline(draw_graph(graph, membership, kind), kind),
+        "confidence": _chart(_WIDE, charts.confidence, membership),
+    }
+    if graph.edges:
+        figures["adjacency"] = _chart(_SQUARE, charts.adjacency, graph, membership)
+        figures["blocks"] = _chart(_SQUARE, charts.blocks, graph, membership)
+    if result.losses:
+        figures["loss"] = _chart(_WIDE, charts.loss, result.losses)
+    bridging, uncertain = border_nodes(graph, membership, BORDER_NODES)
+    confidence = confidences(membership)
+
+    pages = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = pages.get_template("page.html").render(
+        facts=facts,
+        title=title,
+        command=command,
+        notes=notes,
+        figures=figures,
+        caption=caption(graph, membership),
+        bridging=bridging,
+        uncertain=uncertain,
+        doubtful=int(np.count_nonzero((confidence > 0) & (confidence < DOUBTFUL))),
+        confident=float(np.mean(confidence >= DOUBTFUL)),
+        threshold=DOUBTFUL,
+        open_rows=OPEN_ROWS,
+        rows=ROWS,
+        blocks=charts.BLOCKS,
+        pooled=graph.nodes > charts.CELLS,
+        palette=PALETTE,
+        words=wording,
+    )
+    return page.encode(errors="replace")
+
+
+def _chart(inches: tuple[float, float], draw: Callable[..., None], *data: Any) -> str:
+    return _inline(render(partial(draw, *data), inches, "svg"), "svg")
+
+
+def _inline(image: bytes, kind: str) -> str:
+    return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{b64encode(image).decode()}"

@@ -1,0 +1,68 @@
+"""The sentences that the terminal and the page share. `facts` is a fit's summary."""
+
+from typing import Any
+
+_LONGEST = 40
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def brief(text: str, length: int = _LONGEST) -> str:
+    """Users' text on one short line, with any control character made visible."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: length + 1])
+    return shown if len(shown) <= length else shown[: length - 1] + "…"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.3g}"
+
+
+def contrast(trait: dict[str, Any]) -> str:
+    """A feature in a community against the same feature elsewhere."""
+    show = percent if trait["binary"] else _number
+    return f"{show(trait['mean'])} vs {show(trait['mean_elsewhere'])}"
+
+
+def verdict(facts: dict[str, Any]) -> list[str]:
+    """Whether to trust the communities, and which nodes they leave out or share."""
+    lines = _evidence(facts)
+    if facts["agreement"] is not None:
+        trials = facts["settings"]["trials"]
+        lines.append(f"Agreement between {trials} trials (mean NMI): {facts['agreement']:.3f}.")
+    if facts["overlapping_nodes"]:
+        lines.append(f"Nodes in several communities: {facts['overlapping_nodes']:,}.")
+    if facts["unplaced_nodes"]:
+        lines.append(f"Nodes that nothing places (community -1): {facts['unplaced_nodes']:,}.")
+    return lines
+
+
+def is_supported(facts: dict[str, Any]) -> bool:
+    return facts["k"] > 1 and (facts["description_length_saving"] or 0) > 0
+
+
+def _evidence(facts: dict[str, Any]) -> list[str]:
+    if facts["k"] <= 1:
+        return ["The nodes were not divided."]
+    if not facts["edges"]:
+        return ["The communities come from the features alone, so no edge can confirm them."]
+    bits = counted(round(abs(facts["description_length_saving"])), "bit")
+    if is_supported(facts):
+        return [
+            "The edges support these communities.",
+            f"They shorten the graph's description by {bits}; chance groups would lengthen it.",
+        ]
+    lines = [
+        "The edges alone do not prove these communities.",
+        f"They lengthen the graph's description by {bits}, as chance groups would.",
+    ]
+    if facts["weighted"] or facts["feature_columns"]:
+        lines.append("That test ignores weights and features.")
+    return lines

@@ -1,0 +1,40 @@
+"""Numbers a fit's communities like those of an earlier one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sbmcd.core.graph import Graph
+from sbmcd.core.ids import positions
+from sbmcd.core.membership import Membership, one_hot
+from sbmcd.core.model import Result
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError
+from sbmcd.formats.earlier import read_earlier
+from sbmcd.metrics.succession import successors
+
+
+def load_earlier(path: str, graph: Graph, observer: Observer = SILENT) -> Membership:
+    """The communities in the file, as far as they hold this graph's nodes."""
+    earlier = read_earlier(path, observer)
+    place = positions(graph.ids, earlier.ids)
+    if (place < 0).all():
+        raise InputError(
+            f"{path}: none of its ids, such as '{earlier.ids[0]}', is a node of this graph, such "
+            f"as '{graph.ids[0]}'. Give --match an earlier answer for the same nodes."
+        )
+    return Membership(graph.ids, one_hot(place, len(earlier.ids)) @ earlier.matrix)
+
+
+def renumber_like(earlier: Membership, result: Result, observer: Observer = SILENT) -> Result:
+    """The same communities, in the result and in its model, under the earlier numbers."""
+    order = successors(earlier.matrix, result.membership.matrix)
+    kept = np.count_nonzero(order[: len(earlier.sizes)] >= 0)
+    observer.note(
+        f"Communities that keep an earlier number: {kept:,}; "
+        f"with a new one: {len(order) - len(earlier.sizes):,}."
+    )
+    model, output = result.model, result.model.parts["output"]
+    output = output | {"order": np.append(output["order"], -1)[order]}
+    model = replace(model, parts=model.parts | {"output": output})
+    return replace(result, membership=result.membership.reordered(order), model=model)

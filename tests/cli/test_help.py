@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+KARATE = Path(__file__).parents[2] / "sample_graphs" / "karate" / "edges.tsv"
+
+
+def program(*arguments, **environment):
+    command = [sys.executable, "-X", "importtime", "-m", "sbmcd", *map(str, arguments)]
+    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    return run.stdout, {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("command", [[], ["fit"], ["predict"]])
+def test_help_leads_with_examples(sbmcd, command):
+    lead = sbmcd(*command, "--help").out.partition("Options")[0]
+    assert lead.count("sbmcd " + "".join(command)) >= 3
+
+
+def test_flags_are_completed_without_the_heavy_imports():
+    words = {"COMP_WORDS": "sbmcd fit --me", "COMP_CWORD": "2"}
+    out, imported = program(_SBMCD_COMPLETE="complete_bash", **words)
+    assert out.split() == ["--memberships"]
+    assert "typer" in imported and not {"numpy", "torch"} & imported
+
+
+def test_a_dry_run_loads_neither_torch_nor_matplotlib(tmp_path):
+    flags = "--report", tmp_path / "a.html", "--match", KARATE.with_name("labels.tsv")
+    imported = program("fit", KARATE, "--dry-run", *flags)[1]
+    assert "sbmcd.workflows.match" in imported
+    assert not {"torch", "matplotlib", "jinja2"} & imported

@@ -1,0 +1,157 @@
+import base64
+import itertools
+import json
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+
+from sbmcd import generate, read_graph
+from sbmcd.config.fit import Settings
+from sbmcd.core.membership import Membership
+from sbmcd.core.model import Model, Result
+from sbmcd.report.layout import disc_layout
+from sbmcd.report.page import render_page
+from sbmcd.workflows.summary import summarize
+
+SAMPLES = Path(__file__).parents[2] / "sample_graphs"
+KARATE = SAMPLES / "karate" / "edges.tsv"
+QUICK = "--epochs", 2, "--threads", 1
+ODD = ["<script>1</script>", "</td><b>", "$\\frac$", "{{ 7*7 }}", "東京", "a&amp;b"]
+
+
+def parse(html):
+    return BeautifulSoup(html, "html.parser")
+
+
+def rows(section):
+    return [[cell.text.strip() for cell in row("td")] for row in section.select("tbody tr")]
+
+
+def drawn_text(page, name):
+    svg = base64.b64decode(page.select_one(f"#{name} img")["src"].split(",")[1])
+    return [text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+def page_of(graph, labels):
+    model = Model(Settings(), graph.directed, None, graph.ids, {})
+    result = Result(Membership.from_labels(graph.ids, labels), model, None, "cpu", [], {})
+    return render_page(graph, result, summarize(graph, result), "edges", "sbmcd fit", [])
+
+
+@pytest.fixture
+def odd_report(sbmcd, tmp_path):
+    groups = [[f"{side}{name}" for name in ODD] for side in ("", "x")]
+    pairs = [pair for group in groups for pair in itertools.combinations(group, 2)]
+    edges, nodes, report = (tmp_path / name for name in ("<i>.tsv", "nodes.tsv", "report.html"))
+    edges.write_text("source\ttarget\n" + "".join(f"{a}\t{b}\n" for a, b in pairs), "utf-8")
+    cells = "".join(f"{id}\t{side}\n" for side, group in enumerate(groups) for id in group)
+    nodes.write_text("id\t<img src=x>\n" + cells, "utf-8")
+    assert sbmcd("fit", edges, "--features", nodes, "--report", report, *QUICK).status == 0
+    return report
+
+
+def test_the_page_the_summary_and_the_terminal_agree(sbmcd, tmp_path):
+    report, summary = tmp_path / "report.html", tmp_path / "summary.json"
+    files = SAMPLES / "attributed/edges.tsv", "--features", SAMPLES / "attributed/features.tsv"
+    flags = "--k", 4, "--no-refine", "--seed", 3, "--report", report, "--summary", summary
+    run = sbmcd("fit", *files, *flags, *QUICK)
+    page, profiles = parse(report.read_text()), json.loads(summary.read_text())["communities"]
+
+    assert page.h1.text == "4 communities among 300 nodes"
+    figures = ["graph", "adjacency", "blocks", "confidence", "loss"]
+    assert [figure["id"] for figure in page("figure")] == figures
+    assert len(rows(page.find(id="bridging"))) == 10
+    terminal = [line.split() for line in run.err.splitlines()]
+    for row, profile in zip(rows(page.find(id="communities")), profiles, strict=True):
+        numbers = [str(profile["community"]), str(profile["size"])]
+        numbers += [f"{profile['inside']:.0%}", f"{profile['conductance']:.2f}"]
+        assert row[:5] == [*numbers, ", ".join(profile["central_nodes"])]
+        assert row[5].startswith(profile["features"][0]["name"] + ": ")
+        assert numbers in [line[:4] for line in terminal]
+
+    command = shlex.split(page.find(id="command").text)
+    assert command[:2] == ["sbmcd", "fit"] and "--no-refine" in command
+    assert sbmcd(*command[1:]).out == run.out
+
+
+def test_users_text_stays_text(odd_report):
+    page = parse(odd_report.read_text("utf-8"))
+    assert not page(["script", "b", "i", "a", "link"])
+    assert all(image["src"].startswith("data:") for image in page("img"))
+    assert page.title.text == "Communities in <i>.tsv"
+    shown = {cell.text for cell in page.select("#communities bdi")}
+    assert {"<img src=x>", "</td><b>", "$\\frac$", "<script>1</script>"} <= shown
+    assert set(ODD) <= set(drawn_text(page, "graph"))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_browser_builds_the_same_page(odd_report, tmp_path):
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    flags += ["--disable-background-networking", "--disable-component-update"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", odd_report.as_uri()]
+    page = parse(subprocess.run(["chromium", *flags], capture_output=True, check=True).stdout)
+    assert len(page("img")) == 5 and not page(["script", "b", "i"])
+    assert rows(page) == rows(parse(odd_report.read_text("utf-8")))
+
+
+def test_thousands_of_communities_make_a_small_page():
+    planted = generate(k=2000, nodes=12_000, avg_degree=3, mixing=0.1, feature_dim=0)
+    html = page_of(read_graph(planted.adjacency), planted.labels)
+    page = parse(html)
+    assert len(html) < 1_000_000
+    assert len(page.select("#communities tbody tr")) == 1000
+    assert "The 100 largest of 2,000" in page.select_one("#graph figcaption").text
+    assert sorted(map(int, drawn_text(page, "graph"))) == list(range(100))
+
+
+@pytest.mark.parametrize(
+    ("edges", "labels", "verdict"),
+    [
+        ([[0, 1], [1, 0]], [0, 0], "The nodes were not divided."),
+        (np.zeros((3, 3)), [0, 4, -1], "come from the features alone"),
+        (np.triu(np.ones((6, 6)), 1), [0, 1] * 3, "do not prove"),
+        (np.kron(np.eye(2), np.ones((20, 20))), [0] * 20 + [1] * 20, "The edges support"),
+    ],
+)
+def test_verdicts(edges, labels, verdict):
+    page = parse(page_of(read_graph(np.array(edges)), np.array(labels)))
+    assert verdict in page.find(id="verdict").text
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml")])
+def test_plots_repeat(sbmcd, tmp_path, name, start):
+    def plot():
+        assert sbmcd("fit", KARATE, "--plot", tmp_path / name, "--overlap", *QUICK).status == 0
+        return (tmp_path / name).read_bytes()
+
+    assert (first := plot()).startswith(start) and plot() == first
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "cause"),
+    [
+        ("--plot", "a.jpg", ".png, .svg or .pdf"),
+        ("--report", "a.pdf", "Name it .html"),
+        ("--report", "absent/a.html", "folder does not exist"),
+        ("--memberships", "a.npy", "not among the output formats"),
+    ],
+)
+def test_outputs_are_checked_first(sbmcd, tmp_path, flag, name, cause):
+    run = sbmcd("fit", KARATE, flag, tmp_path / name, "--dry-run")
+    assert run.status == 2 and cause in run.err and not list(tmp_path.iterdir())
+
+
+def test_discs_do_not_overlap():
+    rng = np.random.default_rng(0)
+    links, radii = rng.random((60, 60)), rng.uniform(1, 20, 60)
+    centres = disc_layout(links + links.T, radii)
+    for a, b in itertools.combinations(range(60), 2):
+        assert np.linalg.norm(centres[a] - centres[b]) > radii[a] + radii[b]
