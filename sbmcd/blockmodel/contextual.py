@@ -43,15 +43,16 @@ class PointSearch:
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """The k largest groups of a finer grouping, or k-means, whichever is more distinct."""
-        options = [k_means(self.sample, k, self.rng) for _ in range(TUNE.get("km", 3))]
+        return self._everyone(self._exactly(k))
+
+    def _exactly(self, k: int, n: int = 4) -> np.ndarray:
+        options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(n)]
         for labels in self._groupings:
             centres, sizes = means(self.sample, labels)
             if k <= len(sizes) <= 2 * k:
                 nearest = closeness(self.sample, centres[np.argsort(-sizes)[:k]]).argmax(axis=1)
-                options.append(lloyd(self.sample, renumber(nearest), TUNE.get("ll", 3)))
-        return self._everyone(
-            max((each for each in options if each.max() == k - 1), key=self._worth)
-        )
+                options.append(lloyd(self.sample, renumber(nearest), 30))
+        return max((each for each in options if each.max() == k - 1), key=self._worth)
 
     def without_small(self, labels: np.ndarray, min_size: int) -> np.ndarray:
         """The smallest cluster's points go to their nearest others, until none is small."""
@@ -63,7 +64,12 @@ class PointSearch:
 
     @cached_property
     def _inferred(self) -> np.ndarray:
-        return max(self._groupings, key=self._worth)
+        best = max(self._groupings, key=self._worth)
+        if TUNE.get("near"):
+            k = best.max() + 1
+            ks = [j for j in (k - 1, k, k + 1) if j > self._groupings[0].max() - (TUNE["near"] == 2) * (k > 3)]
+            best = max([best, *(self._exactly(j, 1) for j in ks)], key=self._worth)
+        return best
 
     def _worth(self, labels: np.ndarray) -> float:
         if labels.max() == 0:

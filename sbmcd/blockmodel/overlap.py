@@ -8,33 +8,47 @@ from sbmcd.core.membership import entry_rows, one_hot
 TUNE = {}
 _SHARE = 0.35
 _DEVIATIONS = 3.0
-_ROUNDS = 3
+_ROUNDS = 8
+_SAMPLED_ARCS = 100_000
 
 
 def further_memberships(links: sparse.csr_array, labels: np.ndarray, k: int) -> sparse.csr_array:
     """Nodes x k, holding for each further membership a strength between 1/2 and 1.
 
     A node also joins a community if its links to it are more than mixing explains, and come to a
-    fair share both of its own links and of those that a typical member has inside. Members who
-    joined count in the next round.
+    fair share of its own links and of those that a typical member has inside. Members who joined
+    count in the next round.
     """
     links = links * (links.nnz / max(links.sum(), 1e-9))
     first, degrees = one_hot(labels, k), links.sum(axis=1)
-    volumes, total = degrees @ first, max(degrees.sum(), 1e-9)
-    inside = (links @ first).multiply(first).sum()
-    mixing = (total - inside) / max(total - volumes @ volumes / total, 1e-9)
-    members = first
+    arcs = np.random.default_rng(0).permutation(links.nnz)[:_SAMPLED_ARCS]
+    ends = entry_rows(links)[arcs], links.indices[arcs]
+    members, al = first, TUNE.get("al", 0.75)
     for _ in range(TUNE.get("rounds", _ROUNDS)):
         ties = links @ members
         rows, columns = entry_rows(ties), ties.indices
         typical = ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
-        chance = mixing * degrees[rows] * (degrees @ members)[columns] / total
+        rate = _mixing(members, *ends, links.data[arcs]) / max(links.nnz, 1)
+        chance = rate * degrees[rows] * (degrees @ members)[columns]
         needed = np.maximum(
-            TUNE.get("share", _SHARE) * np.sqrt(degrees[rows] * typical[columns]),
+            TUNE.get("share", _SHARE) * degrees[rows] ** al * typical[columns] ** (1 - al),
             np.maximum(chance + TUNE.get("dev", _DEVIATIONS) * np.sqrt(chance), 1.5),
         )
         joins = (ties.data >= needed) & (columns != labels[rows])
         strengths = 1 - 0.5 ** (ties.data[joins] / needed[joins])
         further = sparse.csr_array((strengths, (rows[joins], columns[joins])), first.shape)
-        members = first + further.sign()
+        before, members = members, first + further.sign()
+        if not (before != members).nnz:
+            break
     return further
+
+
+def _mixing(
+    members: sparse.csr_array, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> float:
+    """The weight of arcs that share no community, over that of the same arcs re-paired."""
+    real, random = (
+        weights @ (members[sources].multiply(members[others]).sum(axis=1) == 0)
+        for others in (targets, np.roll(targets, 1))
+    )
+    return (real + 0.5) / (random + 0.5)

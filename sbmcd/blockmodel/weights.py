@@ -25,7 +25,7 @@ class Tempering:
     def fit(cls, adjacency: sparse.csr_array, directed: bool, rng: np.random.Generator) -> Self:
         """The weights come to sum to their effective number, (sum w)^2 / sum w^2.
 
-        They are set aside if the bare edges show communities more clearly, as when the weights
+        They are set aside if the bare edges show communities far more clearly, as when the weights
         are noise.
         """
         logs = np.log(adjacency.data)
@@ -37,7 +37,7 @@ class Tempering:
         bare, weighed = (
             quick_evidence(t.apply(adjacency), directed, rng) for t in (cls(), tempered)
         )
-        return cls() if bare > max(weighed, 0) else tempered
+        return cls() if bare > 1.4 * max(weighed, 0) else tempered
 
     def apply(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         logs = np.clip(self.power * (np.log(adjacency.data) - self.centre), -_LIMIT, _LIMIT)

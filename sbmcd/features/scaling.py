@@ -8,7 +8,6 @@ from scipy import sparse
 
 from sbmcd.core.graph import Matrix
 
-TUNE = {}
 _FEWEST_WORDS = 32
 _SAMPLE = 20_000
 
@@ -33,17 +32,11 @@ class Scaling:
         sample.eliminate_zeros()
         rows, width = sample.shape
         present, columns = np.diff(sample.indptr), np.split(sample.data, sample.indptr[1:-1])
-        measured = any(np.ptp(columns[each]) for each in np.flatnonzero(present > 0.9 * rows))
-        if width >= _FEWEST_WORDS and sample.min() >= 0 and not measured:
+        full = np.flatnonzero(present > 0.9 * rows)
+        measured = sum(present[each] for each in full if np.ptp(columns[each]))
+        if width >= _FEWEST_WORDS and sample.min() >= 0 and measured < 0.15 * sample.nnz:
             units = np.where(present, sample.sum(axis=0) / np.maximum(present, 1), 1)
-            if TUNE.get("unit"):
-                units = units * 0 + np.median(sample.data)
-            return cls(
-                np.zeros(width),
-                units * TUNE.get("um", 1),
-                1 + np.log((1 + rows) / (1 + present)),
-                True,
-            )
+            return cls(np.zeros(width), units, 1 + np.log((1 + rows) / (1 + present)), True)
         centres, units = np.array([_centre_and_unit(values, rows) for values in columns]).T
         spread = sparse.linalg.norm(
             sparse.csr_array(cls(centres, units, np.ones(width), False).apply(sample))

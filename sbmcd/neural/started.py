@@ -43,7 +43,7 @@ class Started(nn.Module):
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix, basis: Tensor) -> Tensor:
-        deep = self.encoder(x, graph) * (self.gate * TUNE.get("gate", 3))
+        deep = self.encoder(x, graph) * (self.gate * TUNE.get("gate", 10))
         if self.training:
             x = dropout(x, self.rate, self.generator)
             basis = dropout(basis, TUNE.get("sd", self.rate), self.generator)

@@ -25,6 +25,7 @@ from sbmcd.workflows.view import as_part, undirected, working_graph
 
 TUNE = {}
 _NOTHING = "There is nothing to group by: no edges, and no feature that varies."
+_FEW_FEATURES = 32
 _MOST_CELLS = 500_000_000
 """Nodes x communities, where each community needs a column of its own."""
 
@@ -140,12 +141,13 @@ def _features_lead(
 ) -> bool:
     """Whether the features' partition explains enough of what the edges' own partition does.
 
-    The more directions the features share with the graph, the less it must explain; but all of
-    it, if the edges have one clear partition.
+    The more directions the features share with the graph, the less it must explain; but most
+    of it if the features are few, and all of it if the edges have one clear partition.
     """
     floor = max(1.5 * agreement.chance, 0.2 * by_edges.modularity)
     shared = np.count_nonzero(agreement.strengths > floor)
-    needed = 1.0 if clear else min(1.0, 2 / max(shared, 1))
+    least = 0.85 if len(agreement.strengths) < _FEW_FEATURES else 0.0
+    needed = 1.0 if clear else np.clip(1.5 / max(shared, 1), least, 1)
     if TUNE.get("v"):
         print(
             f"shared {shared} clear {clear} ratio {by_features.edge_evidence / by_edges.edge_evidence:.2f}"
