@@ -55,11 +55,17 @@ def blocks(graph: Graph, membership: Membership, axes: Axes) -> None:
 
     if len(numbers) <= 7:
         for (row, column), value in np.ndenumerate(densities):
-            colour = "white" if shade(value) > 0.55 else INK
+            colour = "white" if shade(value) > 0.62 else INK
             axes.text(column, row, spell(value), ha="center", va="center", color=colour, fontsize=9)
     else:
         axes.figure.colorbar(
-            image, shrink=0.75, aspect=30, ticks=MaxNLocator(4), format=FuncFormatter(spell)
+            image,
+            location="bottom",
+            shrink=0.6,
+            pad=0.02,
+            aspect=30,
+            ticks=MaxNLocator(4),
+            format=FuncFormatter(spell),
         )
     _name_sides(axes, np.arange(len(numbers)), numbers)
 

@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 from scipy import sparse
 
 from sbmcd.core.graph import Graph
@@ -17,9 +19,9 @@ from sbmcd.report.wording import brief
 
 NAMED_NODES, FREE_NODES, DRAWN_NODES = 80, 250, 10_000
 """The most nodes that are drawn with their ids, laid out freely, and drawn at all."""
-DRAWN_EDGES = 12_000
-NODE_GROUPS, DRAWN_COMMUNITIES = 250, 100
-"""The most communities that are drawn node by node, and as plain discs."""
+DRAWN_EDGES, DENSE_EDGES = 12_000, 250_000
+"""Above these, a sample of the edges is drawn, and then only the communities."""
+DRAWN_COMMUNITIES = 100
 _STRONGEST_LINKS = 3
 
 
@@ -37,9 +39,12 @@ def caption(graph: Graph, membership: Membership) -> str:
             f"the {_STRONGEST_LINKS} that it links to most; thicker means more edges."
         ) + some * (membership.k > DRAWN_COMMUNITIES)
     sentences = {
-        "Each dot is a node, coloured by community; larger dots have more neighbours.": True,
+        "Each dot is a node, coloured by community.": True,
+        "Larger dots have more neighbours.": graph.edges,
+        "Without edges, distances mean nothing.": not graph.edges,
         "A dot's core shows its second community.": membership.overlapping,
         "Grey nodes have no community.": (membership.labels < 0).any(),
+        "Ids are shown where there is room.": graph.nodes <= NAMED_NODES,
         "Direction is not drawn.": graph.directed,
         f"A sample of {DRAWN_EDGES:,} edges is drawn.": graph.symmetric.nnz > 2 * DRAWN_EDGES,
     }
@@ -52,7 +57,8 @@ def is_crowded(graph: Graph, membership: Membership) -> bool:
 
 
 def _shows_nodes(graph: Graph, membership: Membership) -> bool:
-    return graph.nodes <= DRAWN_NODES and membership.k <= NODE_GROUPS
+    small = graph.nodes <= DRAWN_NODES and graph.edges <= DENSE_EDGES
+    return small and membership.k <= DRAWN_COMMUNITIES
 
 
 def _draw_nodes(graph: Graph, membership: Membership, axes: Axes) -> None:
@@ -75,10 +81,10 @@ def _draw_nodes(graph: Graph, membership: Membership, axes: Axes) -> None:
     first = one_hot(labels, len(membership.sizes))
     second = strongest(membership.matrix - membership.matrix.multiply(first))
     _discs(axes, points[second >= 0], 0.6 * dots[second >= 0], second[second >= 0])
-    if graph.nodes <= NAMED_NODES:
-        for name, (x, y), dot in zip(graph.ids.to_pylist(), points, dots, strict=True):
-            axes.text(x, y + 1.1 * dot, brief(name, 20), ha="center", va="bottom", fontsize=9)
     _frame(axes, points, 2.5 * dots)
+    if graph.nodes <= NAMED_NODES:
+        order = np.argsort(-degrees, kind="stable")
+        _name_nodes(axes, graph.ids.take(order).to_pylist(), points[order], dots[order])
 
 
 def _draw_communities(graph: Graph, membership: Membership, axes: Axes) -> None:
@@ -147,6 +153,22 @@ def _name_discs(
             size = float(np.clip(130 * share, 7, 13))
             look = {"bbox": badge, "color": INK} if badges else {"color": "white"}
             axes.text(x, y, str(number), look, ha="center", va="center", size=size, weight="bold")
+
+
+def _name_nodes(axes: Axes, ids: list[str], points: np.ndarray, dots: np.ndarray) -> None:
+    """Write each id above its dot, else below, else not at all, so that no two collide."""
+    assert isinstance(axes.figure, Figure)
+    axes.figure.draw_without_rendering()  # settles the scale
+    taken: list[Bbox] = []
+    for id, (x, y), dot in zip(ids, points, dots, strict=True):
+        for side, anchor in ((1.1, "bottom"), (-1.2, "top")):
+            text = axes.text(x, y + side * dot, brief(id, 20), ha="center", va=anchor, size=9)
+            text.set_in_layout(False)
+            box = text.get_window_extent()
+            if not box.count_overlaps(taken):
+                taken.append(box.expanded(1.1, 1))
+                break
+            text.remove()
 
 
 def _legend(axes: Axes, membership: Membership) -> None:

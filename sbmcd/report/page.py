@@ -15,8 +15,8 @@ from sbmcd.report import charts, wording
 from sbmcd.report.drawing import caption, draw_graph, is_crowded
 from sbmcd.report.style import PALETTE, render
 
-OPEN_ROWS, ROWS = 15, 1000
-"""The community table's rows before it is unfolded, and after."""
+OPEN_ROWS, ROWS = 12, 1000
+"""A long community table's rows before it is unfolded, and after."""
 BORDER_NODES = 10
 
 _SQUARE, _WIDE = (5.2, 5.0), (5.2, 2.8)
@@ -63,7 +63,7 @@ def render_page(
         doubtful=int(np.count_nonzero((confidence > 0) & (confidence < DOUBTFUL))),
         confident=float(np.mean(confidence >= DOUBTFUL)),
         threshold=DOUBTFUL,
-        open_rows=OPEN_ROWS,
+        open_rows=OPEN_ROWS if membership.k > 2 * OPEN_ROWS else membership.k,
         rows=ROWS,
         blocks=charts.BLOCKS,
         pooled=graph.nodes > charts.CELLS,

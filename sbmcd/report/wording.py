@@ -61,7 +61,7 @@ def _evidence(facts: dict[str, Any]) -> list[str]:
         ]
     lines = [
         "The edges alone do not prove these communities.",
-        f"They lengthen the graph's description by {bits}, as chance groups would.",
+        f"They lengthen the graph's description by {bits}, so they are weak or too small to test.",
     ]
     if facts["weighted"] or facts["feature_columns"]:
         lines.append("That test ignores weights and features.")

@@ -17,7 +17,8 @@ def follow(sbmcd, tmp_path, monkeypatch):
     def run(guide):
         monkeypatch.chdir(shutil.copytree(GUIDES / "data", tmp_path / "data"))
         script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (GUIDES / guide).read_text()))
-        runs = [sbmcd(*shlex.split(line)[1:]) for line in script.replace("\\\n", "").splitlines()]
+        commands = [shlex.split(line)[1:] for line in script.replace("\\\n", "").splitlines()]
+        runs = [sbmcd(*command) for command in commands]
         assert [run.err for run in runs if run.status] == []
         return runs
 
@@ -39,6 +40,7 @@ def test_survey(follow):
     assert float(re.search(r"NMI +(\S+)", comparison)[1]) > 0.9
     teams = pd.read_excel("teams.xlsx")
     assert len(teams) == 60 and teams.community.nunique() == 3
+    assert Path("ties-only.png").read_bytes().startswith(b"\x89PNG")
     network = nx.read_gexf("ties-only.gexf")
     assert {community for _, community in network.nodes(data="community")} == {0, 1, 2}
     assert network.size("weight") == pd.read_excel("survey.xlsx")["Days a week"].sum()

@@ -126,13 +126,12 @@ def test_verdicts(edges, labels, verdict):
     assert verdict in page.find(id="verdict").text
 
 
-@pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml")])
-def test_plots_repeat(sbmcd, tmp_path, name, start):
-    def plot():
-        assert sbmcd("fit", KARATE, "--plot", tmp_path / name, "--overlap", *QUICK).status == 0
-        return (tmp_path / name).read_bytes()
-
-    assert (first := plot()).startswith(start) and plot() == first
+def test_a_plot_has_the_same_bytes_each_time(sbmcd, tmp_path):
+    first, second = tmp_path / "a.svg", tmp_path / "b.SVG"
+    for path in (first, second):
+        sbmcd("fit", KARATE, "--plot", path, "--overlap", *QUICK)
+    assert first.read_bytes() == second.read_bytes()
+    assert "33" in [text.text for text in ElementTree.parse(first).iterfind(".//{*}text")]
 
 
 @pytest.mark.parametrize(
