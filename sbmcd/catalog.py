@@ -1,6 +1,15 @@
 """Losses and encoders as plain rows, so that they can be listed without importing torch."""
 
+import re
 from dataclasses import dataclass
+from functools import partial
+
+from sbmcd.errors import InputError
+
+LOSS_OPTIONS = ("regularizer", "negatives", "balanced", "markov_time", "activation")
+"""The settings that only some losses read."""
+UNNAMED_LOSS = "outside"
+"""What a loaded model says in place of `module:function`, so that a file can name no code."""
 
 
 @dataclass(frozen=True)
@@ -12,16 +21,52 @@ class LossRow:
     about: str
     binary: bool = False
     """Its likelihood is over 0 and 1, so the paper's form of it cannot use weights."""
+    activation: str = "softmax"
+    """What the network's output passes through when there is no start."""
+    options: tuple[str, ...] = ()
+    """Which of `LOSS_OPTIONS` it reads."""
 
 
-_SBM = "sbmcd.neural.losses.sbm"
+class _Losses(dict[str, LossRow]):
+    """The built-in losses. Looking up `module:function` gives a row too, and imports nothing."""
 
-LOSSES = {
-    "bernoulli": LossRow(f"{_SBM}:bernoulli", "Bernoulli SBM (Eq. 12)", binary=True),
-    "poisson": LossRow(f"{_SBM}:poisson", "Poisson SBM (Eq. 10)"),
-    "bernoulli-dc": LossRow(f"{_SBM}:bernoulli_dc", "degree-corrected Bernoulli SBM", binary=True),
-    "poisson-dc": LossRow(f"{_SBM}:poisson_dc", "degree-corrected Poisson SBM"),
-    "match": LossRow(f"{_SBM}:match", "graph matching (Eq. 15)"),
+    def __missing__(self, name: str) -> LossRow:
+        if name != UNNAMED_LOSS and not re.fullmatch(r"[\w.]+:[\w.]+", name):
+            raise InputError(
+                f"--loss must be one of {', '.join(self)}, or module:function, not {name}."
+            )
+        return LossRow(name, "a loss from outside", options=LOSS_OPTIONS)
+
+
+_SBM, _BASELINES = "sbmcd.neural.losses.sbm", "sbmcd.neural.losses.baselines"
+_likelihood = partial(LossRow, options=("regularizer", "negatives", "balanced"))
+_pairwise = partial(LossRow, binary=True, options=("negatives",))
+
+PAPER_LOSSES = {
+    "bernoulli": _likelihood(f"{_SBM}:bernoulli", "Bernoulli SBM (Eq. 12)", binary=True),
+    "poisson": _likelihood(f"{_SBM}:poisson", "Poisson SBM (Eq. 10)"),
+    "bernoulli-dc": _likelihood(
+        f"{_SBM}:bernoulli_dc", "degree-corrected Bernoulli SBM", binary=True
+    ),
+    "poisson-dc": _likelihood(f"{_SBM}:poisson_dc", "degree-corrected Poisson SBM"),
+    "match": LossRow(f"{_SBM}:match", "graph matching (Eq. 15)", options=("regularizer",)),
+    "nocd": _pairwise(f"{_BASELINES}:nocd", "Bernoulli-Poisson (Eq. 17)", activation="relu"),
+    "link": _pairwise(f"{_BASELINES}:link", "link prediction (Eq. 18)", activation="none"),
+    "dmon": LossRow(f"{_BASELINES}:dmon", "modularity (Eq. 20)", options=("regularizer",)),
+    "mincut": LossRow(f"{_BASELINES}:mincut", "minimum cut (Eq. 24)"),
+    "markov": LossRow(
+        f"{_BASELINES}:markov",
+        "Markov stability (Eq. 22)",
+        activation="relu",
+        options=("markov_time",),
+    ),
 }
+LOSSES = _Losses(PAPER_LOSSES)
 
-ENCODERS = {"gcn": "sbmcd.neural.encoders.gcn:GCN"}
+ENCODERS = {
+    "gcn": "sbmcd.neural.encoders.gcn:GCN",
+    "skipgcn": "sbmcd.neural.encoders.skipgcn:SkipGCN",
+    "sage": "sbmcd.neural.encoders.geometric:SAGE",
+    "gat": "sbmcd.neural.encoders.geometric:GAT",
+    "gin": "sbmcd.neural.encoders.geometric:GIN",
+}

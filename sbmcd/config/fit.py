@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from sbmcd.catalog import ENCODERS, LOSSES
-from sbmcd.config.option import Options, option
+from sbmcd.catalog import ENCODERS, LOSS_OPTIONS, LOSSES
+from sbmcd.config.option import Options, flag, option
 from sbmcd.errors import InputError
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -19,8 +19,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 DEFAULT_EPOCHS = 50
-PAPER_EPOCHS = 500
-"""At most: the paper stops early."""
 PAPER_WIDTH = 25
 
 _answer = partial(option, panel="Communities")
@@ -62,22 +60,42 @@ class Settings(Options):
     seed: int = _answer(0, "Seed of all random choices.", metavar="N", low=0)
 
     preset: str = _research("default", "The recipe.", choices=PRESETS)
-    loss: str = _research("poisson-dc", "What the network minimises.", choices=LOSSES)
+    loss: str = _research(
+        "poisson-dc",
+        f"What the network minimises. One of: {', '.join(LOSSES)}; or your own module:function.",
+        metavar="NAME",
+    )
     encoder: str = _research("gcn", "The network.", choices=ENCODERS)
+    node_inputs: str = _research(
+        "auto",
+        "What the network reads of a graph without features.",
+        choices=("auto", "identity", "centralities", "deepwalk", "hope"),
+    )
     epochs: int | None = _research(
         None,
         f"Train for exactly N epochs. Default: {DEFAULT_EPOCHS}; "
-        f"paper: up to {PAPER_EPOCHS}, stopping early.",
+        "paper: up to --max-epochs, stopping early.",
         metavar="N",
         low=0,
     )
+    max_epochs: int = _research(500, "Early stopping: the most epochs.", metavar="N", low=1)
+    check_every: int = _research(5, "Early stopping: epochs between checks.", metavar="N", low=1)
+    patience: int = _research(10, "Early stopping: checks without a gain.", metavar="N", low=1)
+    layers: int = _research(2, "Layers of the network.", metavar="N", low=2, high=16)
     hidden: int = _research(32, "Width of the hidden layer.", metavar="N", low=1, high=16384)
     dropout: float = _research(0.5, "Share of inputs dropped.", metavar="P", low=0, high=0.99)
     learning_rate: float = _research(0.01, "Adam's step size.", metavar="X", above=0)
     weight_decay: float = _research(0.0, "Adam's weight decay.", metavar="X", low=0)
-    regularizer: float = _research(0.0, "Strength of the paper's Eq. 16.", metavar="X", low=0)
+    regularizer: float = _research(0.0, "Alpha of Eq. 16, or of dmon.", metavar="X", low=0)
     negatives: int = _research(
         0, "Sample N non-edges per edge; 0 takes their expectation.", metavar="N", low=0, high=100
+    )
+    balanced: bool | None = _research(
+        None, "Weigh all non-edges as much as all edges. Default: only under --preset paper."
+    )
+    markov_time: int = _research(1, "Steps of markov's walk.", metavar="T", low=1, high=1000)
+    activation: str | None = _research(
+        None, "What your own loss reads. Default: softmax.", choices=("softmax", "relu", "none")
     )
     refine: bool = _research(True, "Refine the network's answer under the block model.")
 
@@ -89,6 +107,10 @@ class Settings(Options):
     def has_start(self) -> bool:
         """Whether training begins from a clustering, and not from random weights."""
         return self.preset != "paper"
+
+    @property
+    def stops_early(self) -> bool:
+        return self.epochs is None and not self.has_start
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,3 +129,33 @@ class Settings(Options):
                 "--overlap adds a node to the communities that it links to, which says nothing "
                 "under --structure general. Give one of them."
             )
+        self._check_research()
+
+    def _check_research(self) -> None:
+        """Refuses a flag that would change nothing."""
+        reads = LOSSES[self.loss].options
+        if name := self._changed(*(name for name in LOSS_OPTIONS if name not in reads)):
+            readers = [loss for loss, row in LOSSES.items() if name in row.options]
+            raise InputError(
+                f"--loss {self.loss} has no use for {flag(name)}, which is for "
+                f"{', '.join(readers) or 'a loss of your own'}. Leave it out, or change the loss."
+            )
+        if self.has_start and self.activation not in (None, "softmax"):
+            raise InputError(
+                "--activation needs --preset paper: after a start the network gives log odds, "
+                "so every loss reads their softmax."
+            )
+        name = self._changed("max_epochs", "check_every", "patience")
+        if name and not self.stops_early:
+            raise InputError(
+                f"{flag(name)} tunes early stopping, which only --preset paper without --epochs "
+                "has. Leave it out, and set the length with --epochs."
+            )
+
+    def _changed(self, *names: str) -> str | None:
+        """The first of these settings that is neither at its default nor at its preset's value."""
+        for name in names:
+            default = getattr(Settings, name)
+            if getattr(self, name) not in (default, PRESETS[self.preset].get(name, default)):
+                return name
+        return None

@@ -13,6 +13,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from sbmcd import __version__
+from sbmcd.catalog import LOSSES, UNNAMED_LOSS
 from sbmcd.config.fit import Settings
 from sbmcd.core.model import Model, Part
 from sbmcd.errors import InputError
@@ -59,6 +60,8 @@ def read_model(path: str) -> Model:
         for key, array in arrays.items():
             stage, name = key.split("/")
             parts.setdefault(stage, {})[name] = array
+        if header["settings"]["loss"] not in LOSSES:
+            header["settings"]["loss"] = UNNAMED_LOSS
         settings, ids = Settings(**header["settings"]), pa.array(header["ids"], pa.string())
         return Model(settings, header["directed"], header["encoding"], ids, parts)
     except InputError:

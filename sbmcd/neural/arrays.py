@@ -25,6 +25,12 @@ def as_inputs(
     return torch.tensor(np.ascontiguousarray(matrix), dtype=dtype, device=device)
 
 
+def degree_normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Each arc over the roots of its source's out-degree and its target's in-degree."""
+    sent, received = (np.maximum(adjacency.sum(axis=axis), 1e-30) ** -0.5 for axis in (1, 0))
+    return (sparse.diags_array(sent) @ adjacency @ sparse.diags_array(received)).tocsr()
+
+
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
     """Contiguous copies of the parameters and the running statistics."""
     return {name: each.cpu().numpy().copy() for name, each in module.state_dict().items()}

@@ -1,8 +1,7 @@
 """Builds, trains and runs a network. NumPy goes in and comes out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -10,16 +9,16 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from sbmcd.catalog import ENCODERS, LOSSES
-from sbmcd.config.fit import DEFAULT_EPOCHS, PAPER_EPOCHS, Settings
+from sbmcd.catalog import ENCODERS
+from sbmcd.config.fit import DEFAULT_EPOCHS, Settings
 from sbmcd.core.graph import Matrix
 from sbmcd.core.model import Part
 from sbmcd.core.observer import Observer
 from sbmcd.neural.arrays import as_inputs, load_weights, weights_of
 from sbmcd.neural.device import resolve_device
-from sbmcd.neural.encoders.gcn import propagation
-from sbmcd.neural.losses.sbm import soft_memberships
+from sbmcd.neural.encoders.neighbours import Neighbours
 from sbmcd.neural.losses.sums import GraphSums
+from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
 from sbmcd.neural.started import TUNE, Started, edge_scale, feature_loss
 from sbmcd.neural.training import History, train
 
@@ -50,17 +49,18 @@ class Network:
         device: str,
         rng: np.random.Generator,
     ) -> None:
-        self.settings, self.rng = settings, rng
+        self.settings, self.rng, self.activation = settings, rng, activation_of(settings)
         self.device = resolve_device(device, inputs.links.nnz + inputs.values.size)
         sizes = inputs.values.shape[1], settings.hidden, width
-        encoder = resolve_name(ENCODERS[settings.encoder])(*sizes, settings.dropout, rng)
+        build = resolve_name(ENCODERS[settings.encoder])
+        encoder = build(*sizes, settings.dropout, rng, settings.layers)
         self.module: nn.Module = (
             Started(encoder, start, settings.dropout, rng) if start else encoder
         )
         self.module.to(self.device).eval()
         self.arguments = [
             as_inputs(inputs.values, self.device),
-            propagation(inputs.links, self.device),
+            Neighbours.of(inputs.links, self.device),
         ]
         if inputs.basis is not None:
             self.arguments.append(as_inputs(inputs.basis, self.device))
@@ -75,47 +75,68 @@ class Network:
 
     @torch.no_grad()
     def logits(self) -> np.ndarray:
-        return self.module(*self.arguments).cpu().numpy()
+        return as_log_odds(self.module(*self.arguments), self.activation).cpu().numpy()
 
     def train(
-        self, adjacency: sparse.csr_array, descriptors: np.ndarray, observer: Observer
+        self,
+        adjacency: sparse.csr_array,
+        descriptors: np.ndarray,
+        observer: Observer,
+        validation: np.ndarray | None = None,
     ) -> History:
-        settings = self.settings
-        objective = self._objective(adjacency, descriptors)
-        epochs = DEFAULT_EPOCHS if settings.has_start else PAPER_EPOCHS
+        """The loss leaves out the nodes that `validation` marks, and theirs decides when to stop.
+
+        If they have no edge among them, the training loss decides.
+        """
+        settings, validation_loss = self.settings, None
+        loss = self._loss(adjacency, descriptors, None if validation is None else ~validation)
+        if validation is not None and adjacency[validation][:, validation].nnz:
+            validation_loss = self._loss(adjacency, descriptors, validation)
+        epochs = DEFAULT_EPOCHS if settings.has_start else settings.max_epochs
         epochs = epochs if settings.epochs is None else settings.epochs
         with observer.stage("Training", epochs) as advance:
             return train(
                 self.module,
-                lambda: objective(self._memberships()),
+                loss,
                 learning_rate=settings.learning_rate,
                 weight_decay=settings.weight_decay,
                 epochs=epochs,
-                early_stopping=settings.epochs is None and not settings.has_start,
+                early_stopping=settings.stops_early,
+                check_every=settings.check_every,
+                patience=settings.patience,
+                validation_loss=validation_loss,
                 on_epoch=advance,
             )
 
     def _memberships(self) -> Tensor:
-        return soft_memberships(self.module(*self.arguments))
+        return ACTIVATIONS[self.activation](self.module(*self.arguments))
+
+    def _loss(
+        self, adjacency: sparse.csr_array, descriptors: np.ndarray, nodes: np.ndarray | None
+    ) -> Callable[[], Tensor]:
+        """The objective on the subgraph of the marked nodes, or on the whole graph."""
+        rows: Tensor | slice = slice(None)
+        if nodes is not None:
+            adjacency, descriptors = adjacency[nodes][:, nodes], descriptors[nodes]
+            rows = torch.tensor(np.flatnonzero(nodes), device=self.device)
+        objective = self._objective(adjacency, descriptors)
+        return lambda: objective(self._memberships()[rows])
 
     def _objective(
         self, adjacency: sparse.csr_array, descriptors: np.ndarray
     ) -> Callable[[Tensor], Tensor]:
         settings = self.settings
         graph = GraphSums(adjacency, self.rng, self.device, negatives=settings.negatives)
-        edge_loss = partial(
-            resolve_name(LOSSES[settings.loss].function),
-            graph=graph,
-            balanced=not settings.has_start,
-        )
+        edge_loss = loss_function(settings, graph)
         if not isinstance(self.module, Started):
-            return partial(edge_loss, regularizer=settings.regularizer)
+            return edge_loss
         with torch.no_grad():
-            scale = float(self.module.trust) * edge_scale(edge_loss, self._memberships(), graph)
+            plain = loss_function(replace(settings, regularizer=0.0), graph)
+            scale = float(self.module.trust) * edge_scale(plain, self._memberships(), graph)
         known = torch.tensor(descriptors, device=self.device)
 
         def objective(memberships: Tensor) -> Tensor:
-            loss = scale * edge_loss(memberships, regularizer=settings.regularizer)
+            loss = scale * edge_loss(memberships)
             if known.numel():
                 loss = loss + TUNE.get("fw", _FEATURE_WEIGHT) * feature_loss(
                     memberships, known, graph

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from sbmcd.config.fit import Settings
 from sbmcd.errors import SbmcdError
 from sbmcd.neural.adam import Adam
 from sbmcd.neural.primitives.backend import reusing_memory
-
-CHECK_EVERY = 5
-PATIENCE = 10
 
 
 @dataclass(frozen=True)
@@ -34,13 +32,16 @@ def train(
     weight_decay: float,
     epochs: int,
     early_stopping: bool,
+    check_every: int = Settings.check_every,
+    patience: int = Settings.patience,
+    validation_loss: Callable[[], Tensor] | None = None,
     on_epoch: Callable[[], None] = lambda: None,
 ) -> History:
     """Minimises `loss()` over the module's parameters, and leaves it in evaluation mode.
 
-    Losses are read from the device only at a check, every five epochs. Early stopping ends the
-    training after ten checks without a new lowest loss (Appendix A), where a check's loss is the
-    mean of its five epochs. The last weights are kept.
+    Losses are read from the device only at a check. Early stopping ends the training after
+    `patience` checks without a new lowest loss (Appendix A). A check's loss is the validation loss
+    if there is one, and else the mean since the last check. The last weights are kept.
     """
     optimizer = Adam(module.parameters(), learning_rate, weight_decay)
     losses: list[float] = []
@@ -48,9 +49,9 @@ def train(
     module.train().zero_grad()
     began = time.perf_counter()
     with reusing_memory(), torch.enable_grad():
-        while len(losses) < epochs and not (early_stopping and stale == PATIENCE):
+        while len(losses) < epochs and not (early_stopping and stale == patience):
             unread = []
-            for _ in range(min(CHECK_EVERY, epochs - len(losses))):
+            for _ in range(min(check_every, epochs - len(losses))):
                 unread.append(_step(loss, optimizer))
                 on_epoch()
             for value in torch.stack(unread).tolist():
@@ -58,6 +59,8 @@ def train(
                 if not math.isfinite(value):
                     raise _diverged(f"the loss is {value} at epoch {len(losses)}")
             recent = sum(losses[-len(unread) :]) / len(unread)
+            if early_stopping and validation_loss:
+                recent = _evaluated(module, validation_loss)
             lowest, stale = (recent, 0) if recent < lowest else (lowest, stale + 1)
     seconds = time.perf_counter() - began
     module.eval()
@@ -71,6 +74,14 @@ def _step(loss: Callable[[], Tensor], optimizer: Adam) -> Tensor:
     value.backward()
     optimizer.step()
     return value.detach()
+
+
+@torch.no_grad()
+def _evaluated(module: nn.Module, loss: Callable[[], Tensor]) -> float:
+    module.eval()
+    value = float(loss())
+    module.train()
+    return value
 
 
 def _diverged(cause: str) -> SbmcdError:

@@ -12,20 +12,40 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
 from sbmcd.core.model import Model, Part, Result
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.errors import InputError
+from sbmcd.features.node_inputs import fit_node_inputs
 from sbmcd.metrics.agreement import nmi
 from sbmcd.neural.device import resolve_device
 from sbmcd.neural.network import Network
+from sbmcd.neural.objective import resolve_loss
 from sbmcd.workflows import predict
 from sbmcd.workflows.start import find_start, no_start
 from sbmcd.workflows.view import View, as_part, start_logits, training_graph, view_of
 
 
-def fit(graph: Graph, settings: Settings, machine: Machine, observer: Observer = SILENT) -> Result:
-    """With several trials, the result is the one that agrees best with the others."""
+def check(graph: Graph, settings: Settings, machine: Machine) -> None:
+    """Refuses what cannot be trained, before any time is spent."""
     resolve_device(machine.device, 0)
+    resolve_loss(settings.loss)
+    if settings.node_inputs != "auto" and graph.features is not None:
+        raise InputError("--node-inputs stands in for missing features. Give it or --features.")
+
+
+def fit(
+    graph: Graph,
+    settings: Settings,
+    machine: Machine,
+    observer: Observer = SILENT,
+    validation: np.ndarray | None = None,
+) -> Result:
+    """With several trials, the result is the one that agrees best with the others.
+
+    `validation` marks nodes whose loss only decides when to stop.
+    """
+    check(graph, settings, machine)
     with predict.on_machine(machine):
         results = [
-            _fit_once(graph, settings, machine, settings.seed + trial, observer)
+            _fit_once(graph, settings, machine, settings.seed + trial, observer, validation)
             for trial in range(settings.trials)
         ]
     if len(results) == 1:
@@ -40,11 +60,18 @@ def fit(graph: Graph, settings: Settings, machine: Machine, observer: Observer =
 
 
 def _fit_once(
-    graph: Graph, settings: Settings, machine: Machine, seed: int, observer: Observer
+    graph: Graph,
+    settings: Settings,
+    machine: Machine,
+    seed: int,
+    observer: Observer,
+    validation: np.ndarray | None,
 ) -> Result:
     rng, began = np.random.default_rng(seed), time.perf_counter()
     with observer.stage("Finding a start"):
         start = (find_start if settings.has_start else no_start)(graph, settings, rng, observer)
+        if settings.node_inputs != "auto":
+            start.parts["node_inputs"] = fit_node_inputs(graph, settings.node_inputs, rng)
         uses_features = "scaling" in start.parts or not settings.has_start
         encoding = graph.features.encoding if graph.features and uses_features else None
         model = Model(settings, graph.directed, encoding, graph.ids, start.parts)
@@ -54,7 +81,8 @@ def _fit_once(
 
     network = Network(view.inputs, start.width, prior, settings, machine.device, rng)
     untrained = network.weights
-    history = network.train(training_graph(view, settings), view.witnesses.descriptors, observer)
+    arcs = training_graph(view, settings)
+    history = network.train(arcs, view.witnesses.descriptors, observer, validation)
     seconds["train"], began = history.seconds, time.perf_counter()
 
     with observer.stage("Assigning"):

@@ -18,6 +18,7 @@ from sbmcd.core.membership import one_hot
 from sbmcd.core.model import Model, Part
 from sbmcd.features.embedding import Descriptors, Smoothing
 from sbmcd.features.neighbours import neighbour_graph
+from sbmcd.features.node_inputs import node_inputs
 from sbmcd.features.scaling import Scaling
 from sbmcd.neural.network import Inputs
 
@@ -65,6 +66,8 @@ def view_of(graph: Graph, model: Model) -> View:
             descriptors = Descriptors(**parts["descriptors"]).apply(values)
             if parts["scaling"]["is_bag"]:
                 described = np.diff(values.indptr) > 0
+    if "node_inputs" in parts:
+        values = node_inputs(graph, model.settings.node_inputs, parts["node_inputs"], known)
     adjacency = working_graph(graph, parts, descriptors)
 
     if not model.settings.has_start:
@@ -73,7 +76,7 @@ def view_of(graph: Graph, model: Model) -> View:
         witnesses = Witnesses(adjacency.astype(np.float32), graph.directed, nothing)
         if values is None:
             values, described = one_hot(known, len(model.ids)), False
-        elif graph.features is not None:
+        elif graph.features is not None and model.encoding is not None:
             values = graph.features.matrix
         return View(Inputs(values, adjacency), witnesses, known, described | graph.linked)
 

@@ -26,53 +26,81 @@ def propagation(
     return SparseMatrix.from_scipy(looped, device, dtype)
 
 
-class GraphConvolution(nn.Module):
-    """graph @ x @ weight + bias, from nodes x inputs to nodes x outputs, with Glorot's start."""
+def glorot(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Parameter:
+    bound = (6 / (inputs + outputs)) ** 0.5
+    weight = generator.uniform(-bound, bound, (inputs, outputs))
+    return nn.Parameter(torch.tensor(weight, dtype=torch.float32))
+
+
+class Layer(nn.Module):
+    """A weight and a bias. A subclass's `forward(x, graph)` gives nodes x outputs from them."""
 
     def __init__(
         self, inputs: int, outputs: int, generator: np.random.Generator, bias: bool = True
     ) -> None:
         super().__init__()
-        bound = (6 / (inputs + outputs)) ** 0.5
-        weight = generator.uniform(-bound, bound, (inputs, outputs))
-        self.weight = nn.Parameter(torch.tensor(weight, dtype=torch.float32))
+        self.weight = glorot(inputs, outputs, generator)
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
+
+    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
+        return self(activation(x), graph)
+
+    def biased(self, out: Tensor) -> Tensor:
+        return out if self.bias is None else out + self.bias
+
+
+class GraphConvolution(Layer):
+    """graph @ x @ weight + bias, from nodes x inputs to nodes x outputs."""
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
         """`graph` comes from `propagation`, and multiplies the narrower side."""
         if isinstance(x, SparseMatrix):
-            return self._biased(graph @ (x @ self.weight))
+            return self.biased(graph @ (x @ self.weight))
         if x.shape[1] <= self.weight.shape[1]:
-            return self._biased(dense_product(graph @ x, self.weight))
-        return self._biased(graph @ dense_product(x, self.weight))
+            return self.biased(dense_product(graph @ x, self.weight))
+        return self.biased(graph @ dense_product(x, self.weight))
 
-    def after(self, activation: NormReluDropout, x: Tensor, graph: SparseMatrix) -> Tensor:
+    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
         """`self(activation(x), graph)`, fused where the layer narrows."""
         if x.shape[1] <= self.weight.shape[1]:
             return self(activation(x), graph)
-        return self._biased(graph @ activation(x, self.weight))
-
-    def _biased(self, out: Tensor) -> Tensor:
-        return out if self.bias is None else out + self.bias
+        return self.biased(graph @ activation(x, self.weight))
 
 
 class GCN(nn.Module):
     """Dropout, convolution, batch normalisation, ReLU, dropout, convolution (Appendix A).
 
-    Maps nodes x inputs to logits, nodes x outputs. The first convolution has no bias, which the
-    normalisation would subtract again. `generator` gives the first weights and all dropout.
+    Maps nodes x inputs to logits, nodes x outputs. Only the last layer has a bias, since the
+    normalisation would subtract the others. `generator` gives the first weights and all dropout.
+    The other encoders are this network with another `layer` or `activation`.
     """
 
+    layer: type[Layer] = GraphConvolution
+    activation: type[nn.Module] = NormReluDropout
+
     def __init__(
-        self, inputs: int, hidden: int, outputs: int, dropout: float, generator: np.random.Generator
+        self,
+        inputs: int,
+        hidden: int,
+        outputs: int,
+        dropout: float,
+        generator: np.random.Generator,
+        layers: int = 2,
     ) -> None:
         super().__init__()
         self.dropout, self.generator = dropout, generator
-        self.first = GraphConvolution(inputs, hidden, generator, bias=False)
-        self.between = NormReluDropout(hidden, dropout, generator)
-        self.second = GraphConvolution(hidden, outputs, generator)
+        self.first = self.layer(inputs, hidden, generator, bias=False)
+        self.middle, self.before_middle = nn.ModuleList(), nn.ModuleList()
+        for _ in range(layers - 2):
+            self.before_middle.append(self.activation(hidden, dropout, generator))
+            self.middle.append(self.layer(hidden, hidden, generator, bias=False))
+        self.between = self.activation(hidden, dropout, generator)
+        self.second = self.layer(hidden, outputs, generator)
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
         if self.training:
             x = dropout(x, self.dropout, self.generator)
-        return self.second.after(self.between, self.first(x, graph), graph)
+        hidden = self.first(x, graph)
+        for activation, layer in zip(self.before_middle, self.middle, strict=True):
+            hidden = layer(activation(hidden), graph)
+        return self.second.after(self.between, hidden, graph)

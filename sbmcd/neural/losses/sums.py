@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
+from sbmcd.neural.arrays import degree_normalised
 from sbmcd.neural.losses.non_edges import NonEdges
+from sbmcd.neural.losses.rates import pair_rates
 from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
@@ -50,6 +53,7 @@ class GraphSums:
         dtype: torch.dtype = torch.float32,
         negatives: int = 0,
     ) -> None:
+        self._source = adjacency
         self.adjacency = SparseMatrix.from_scipy(adjacency, device, dtype)
         rows = self.adjacency.rows
         self.edges = Pairs(rows.starts, rows.columns, rows.values)
@@ -59,6 +63,24 @@ class GraphSums:
         self._masses = torch.tensor(masses, dtype=dtype, device=device)
         self.out_degrees, self.in_degrees = self._masses[:, 1], self._masses[:, 2]
 
+    @classmethod
+    def from_edge_index(
+        cls, edge_index: Tensor, nodes: int, weights: Tensor | None = None, seed: int = 0
+    ) -> Self:
+        """From PyTorch Geometric's 2 x arcs, on its device. Loops are dropped; repeats add up."""
+        sources, targets = edge_index.cpu().numpy()
+        values = np.ones(len(sources)) if weights is None else weights.detach().cpu().numpy()
+        kept = (sources != targets) & (values > 0)
+        adjacency = sparse.csr_array((values[kept], (sources[kept], targets[kept])), (nodes, nodes))
+        return cls(adjacency, np.random.default_rng(seed), edge_index.device)
+
+    @cached_property
+    def normalised(self) -> tuple[SparseMatrix, Tensor]:
+        """D_out^-1/2 A D_in^-1/2, and for each node the mean of its row's and column's sums."""
+        matrix, like = degree_normalised(self._source), self._masses
+        degrees = like.new_tensor((matrix.sum(axis=0) + matrix.sum(axis=1)) / 2)
+        return SparseMatrix.from_scipy(matrix, like.device, like.dtype), degrees
+
     def over_nodes(self, values: Tensor) -> Tensor:
         """The sum of the rows of nodes x anything."""
         return values.sum(0)
@@ -66,6 +88,22 @@ class GraphSums:
     def inner(self, left: Tensor, right: Tensor) -> Tensor:
         """left' right: the sum over nodes of the outer products of their rows."""
         return left.T @ right
+
+    def arc_rates(self, values: Tensor) -> Tensor:
+        """values[u] . values[v] for each arc."""
+        return pair_rates(self.edges, values)
+
+    def sampled_non_edge_rates(self, values: Tensor) -> Tensor:
+        """values[u] . values[v] for a fresh sample of non-edges."""
+        return pair_rates(self._sample(), values)
+
+    def mean_over_arcs(self, costs: Tensor) -> Tensor:
+        """The mean of one number per arc, each times its arc's weight."""
+        return costs @ self.edges.weights / max(self.arcs, 1)
+
+    def mean_non_edge_rate(self, values: Tensor) -> Tensor:
+        """The mean of values[u] . values[v] over the non-edges."""
+        return self.over_dyads(values, values, Term(), Term(linear=1), balanced=True)
 
     def blocks(self, memberships: Tensor) -> Blocks:
         counts = self.inner(memberships, self.adjacency @ memberships)
@@ -107,10 +145,14 @@ class GraphSums:
         if any(series):
             total = total + self._over_distinct_pairs(source, target, series)
         if any(rest := non_edge.plus(series.times(-1))):
-            sample = self.non_edges.sample(self.negatives * arcs or max(arcs, _FEWEST_DRAWS))
+            sample = self._sample()
             rest = rest.times(absent / len(sample.targets))
             total = total + sum_over_pairs(sample, source, target, rest)
         return total
+
+    def _sample(self) -> Pairs:
+        arcs = max(self.arcs, 1)
+        return self.non_edges.sample(self.negatives * arcs or max(arcs, _FEWEST_DRAWS))
 
     def _over_distinct_pairs(self, source: Tensor, target: Tensor, series: Term) -> Tensor:
         """The sum of linear * r + square * r^2 over all u != v, in time linear in the nodes."""
