@@ -20,6 +20,7 @@ _LOWEST_RUNG, _HIGHEST_RUNG = -7, 60
 """Rung r is the resolution 2^(r / 2)."""
 _PRICE_PER_DOUBT, _HIGHEST_PRICE = 5.0, 0.8
 _CLEAR = 0.95
+_DISCOUNTED = 0.8
 
 
 @dataclass(frozen=True)
@@ -155,17 +156,19 @@ class EdgeSearch:
         return lambda each: self._gain(each) - price * (each.counts.entropy - self._base)
 
     def _faint(self) -> Candidate:
-        """Small graphs have too few edges to pay for naming even real communities."""
-        base = self.components.counts
+        """Small or very sparse graphs have too few edges to pay for naming real communities.
 
-        def payback(counts: Counts) -> float:
-            cost = counts.naming_cost - base.naming_cost
-            return (counts.edge_evidence - base.edge_evidence) / cost if cost > 0 else -math.inf
+        If theirs beat chance, they are chosen with the cost of naming discounted.
+        """
 
-        if len(self.found(0).counts) > len(base) and beats_chance(
+        def discounted(counts: Counts) -> float:
+            split = len(counts) > self.fewest
+            return counts.edge_evidence - _DISCOUNTED * counts.naming_cost if split else -math.inf
+
+        if len(self.found(0).counts) > self.fewest and beats_chance(
             self.adjacency, self.nodes.directed, self.components.labels, self.rng
         ):
-            return self._polish(self.found(0), payback)
+            return self._polish(self.found(0), discounted)
         return self.components
 
     def _polish(self, best: Candidate, score: Callable[[Counts], float]) -> Candidate:

@@ -22,6 +22,11 @@ def beats_chance(
         labels = leiden(Network.of(graph), 1.0, rng)
         return Counts.of(graph, directed).merged(labels).modularity
 
+    # A sparse random graph is one large component and many trees, so those are rewired together.
+    sizes = np.bincount(components)
+    arcs = np.bincount(components, np.diff(adjacency.indptr))
+    is_tree = arcs < (sizes if directed else 2 * sizes)
+    components = np.where(is_tree[components], sizes.argmax(), components)
     rewirings = int(np.clip(300_000 / adjacency.nnz, 3, _MOST_REWIRINGS))
     bar = modularity(adjacency) + 1e-9 - 0.03 * (1 / rewirings - 1 / _MOST_REWIRINGS)
     return all(

@@ -10,6 +10,8 @@ from scipy import sparse
 from sbmcd.core.membership import entry_rows, one_hot, strongest
 
 WIDTH = 32
+WIDEST = 256
+"""With features, each community needs a column of its own, up to this many."""
 
 
 def fold(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:

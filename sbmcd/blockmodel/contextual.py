@@ -12,10 +12,9 @@ from sbmcd.core.membership import renumber
 
 _THRESHOLDS = (0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35, 0.45, 0.6, 0.8)
 _CELLS = 200
-_PRICE = 0.08
+_PRICE = 0.07
 """Silhouette that each nat of a partition's entropy must bring."""
 _SAMPLE = 30_000
-TUNE = {}
 
 
 class PointSearch:
@@ -43,10 +42,10 @@ class PointSearch:
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """The k largest groups of a finer grouping, or k-means, whichever is more distinct."""
-        return self._everyone(self._exactly(k))
+        return self._everyone(self._exactly(k, tries=4))
 
-    def _exactly(self, k: int, n: int = 4) -> np.ndarray:
-        options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(n)]
+    def _exactly(self, k: int, tries: int) -> np.ndarray:
+        options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(tries)]
         for labels in self._groupings:
             centres, sizes = means(self.sample, labels)
             if k <= len(sizes) <= 2 * k:
@@ -65,17 +64,15 @@ class PointSearch:
     @cached_property
     def _inferred(self) -> np.ndarray:
         best = max(self._groupings, key=self._worth)
-        if TUNE.get("near"):
-            k = best.max() + 1
-            ks = [j for j in (k - 1, k, k + 1) if j > self._groupings[0].max() - (TUNE["near"] == 2) * (k > 3)]
-            best = max([best, *(self._exactly(j, 1) for j in ks)], key=self._worth)
-        return best
+        k, coarsest = best.max() + 1, self._groupings[0].max() + 1
+        near = range(max(k - 1, coarsest), min(k + 1, len(self.sample)) + 1)
+        return max([best, *(self._exactly(each, tries=1) for each in near)], key=self._worth)
 
     def _worth(self, labels: np.ndarray) -> float:
         if labels.max() == 0:
             return -np.inf
         entropy = entr(np.bincount(labels) / len(labels)).sum()
-        return silhouette(self.sample, labels) - TUNE.get("price", _PRICE) * entropy
+        return silhouette(self.sample, labels) - _PRICE * entropy
 
     @cached_property
     def _groupings(self) -> list[np.ndarray]:
@@ -87,9 +84,7 @@ class PointSearch:
         likeness = centres @ centres.T + 1 - (squares + squares.T) / 2
         pairs = np.outer(sizes, sizes) * (1 - np.eye(count))
         return [
-            lloyd(
-                self.sample, self._grouped((likeness - threshold) * pairs)[cells], TUNE.get("ll", 3)
-            )
+            lloyd(self.sample, self._grouped((likeness - threshold) * pairs)[cells], 8)
             for threshold in _THRESHOLDS
         ]
 

@@ -17,10 +17,16 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from sbmcd.blockmodel.points import principal_axes
+from sbmcd.core.membership import one_hot
+
 TUNE = {}
 _ANCHOR = 0.5
+_SUREST = 6.0
+"""The most log odds that the network can hold against what the block model sees."""
 _FEATURE_WEIGHT = 0.5
-_RIDGE = 0.02
+RIDGE = 0.02
+"""Added to the covariance within communities, which a categorical feature can bring to 0."""
 _STEPS = 10
 
 
@@ -54,19 +60,9 @@ class BlockModel:
         arcs = memberships.T @ heard[:, :k]
         expected = np.outer(arcs.sum(axis=1), arcs.sum(axis=0)) / max(arcs.sum(), 1e-9)
         rates = np.log((arcs + 0.1) / (expected + 0.1))
-        sizes = memberships.sum(axis=0) + 1e-6
-        shares, centres = (
-            sizes / len(memberships),
-            memberships.T @ witnesses.descriptors / sizes[:, None],
-        )
-        spread = (1 + _RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
-        slopes = TUNE.get("f", _FEATURE_WEIGHT) * np.linalg.solve(spread, centres.T).astype(
-            np.float32
-        )
         return cls(
             np.vstack([rates.T, rates]) if witnesses.directed else rates.T,
-            slopes,
-            np.log(shares) - 0.5 * (centres.T * slopes).sum(axis=0),
+            *_gaussian(witnesses.descriptors, memberships, _FEATURE_WEIGHT),
         )
 
     def log_odds(self, witnesses: Witnesses, heard: np.ndarray) -> np.ndarray:
@@ -79,16 +75,38 @@ def refine(
 ) -> tuple[np.ndarray, BlockModel]:
     """Soft memberships under `model`. Without one it is estimated at each step, which is EM."""
     memberships, current = probabilities(logits), model
-    for _ in range(TUNE.get("steps", _STEPS)):
+    anchor = _ANCHOR * np.maximum(
+        logits - logits.max(axis=1, keepdims=True), -TUNE.get("clip", _SUREST)
+    )
+    for _ in range(_STEPS):
         heard = witnesses.heard(memberships)
         current = model or BlockModel.estimate(witnesses, memberships, heard)
         # Half steps, since all nodes move at once.
-        memberships += probabilities(
-            TUNE.get("anchor", _ANCHOR) * logits + current.log_odds(witnesses, heard)
-        )
+        memberships += probabilities(anchor + current.log_odds(witnesses, heard))
         memberships /= 2
     assert current is not None
     return memberships, current
+
+
+def naming_cost(descriptors: np.ndarray, labels: np.ndarray) -> float:
+    """Nats to state each node's community to someone who has its descriptors, plus the means'."""
+    members = one_hot(labels).astype(np.float32).toarray()
+    descriptors = descriptors - descriptors.mean(axis=0)
+    descriptors = descriptors @ np.divide(*principal_axes(descriptors, descriptors.shape[1]))
+    slopes, offsets = _gaussian(descriptors, members, 1.0)
+    odds = probabilities(descriptors @ slopes + offsets)[np.arange(len(labels)), labels]
+    return float(-np.log(odds).sum()) + labels.max() * descriptors.shape[1]
+
+
+def _gaussian(
+    descriptors: np.ndarray, memberships: np.ndarray, weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and offsets of each community's log odds given the descriptors."""
+    sizes = memberships.sum(axis=0) + 1e-6
+    shares, centres = sizes / len(memberships), memberships.T @ descriptors / sizes[:, None]
+    spread = (1 + RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
+    slopes = weight * np.linalg.solve(spread, centres.T).astype(np.float32)
+    return slopes, np.log(shares) - 0.5 * (centres.T * slopes).sum(axis=0)
 
 
 def probabilities(logits: np.ndarray) -> np.ndarray:

@@ -90,10 +90,6 @@ class Agreement:
         signal = one / decay
         unexplained = signal * (1 - decay**2) / (1 + (links.nnz / linked - 1) * decay**2)
         depth = (1 - signal) / (1 - signal + unexplained)
-        if TUNE.get("v"):
-            print(
-                f"one {one:.2f} two {two:.2f} s {signal:.2f} depth {depth:.2f} chance {chance:.2f}"
-            )
         return cls(
             directions,
             correlations,
@@ -106,6 +102,11 @@ class Agreement:
     def trust(self) -> float:
         """0 when the graph and the features are unrelated, 1 when they clearly agree."""
         return float(np.clip(2 * (self.strengths.max(initial=0) / self.chance - 1), 0, 1))
+
+    @property
+    def shared(self) -> np.ndarray:
+        """The strengths that are well beyond chance."""
+        return self.strengths[self.strengths > 1.5 * self.chance]
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,8 @@ from sbmcd.neural.device import resolve_device
 from sbmcd.neural.encoders.neighbours import Neighbours
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
-from sbmcd.neural.started import TUNE, Started, edge_scale, feature_loss
+from sbmcd.neural.started import Started, edge_scale, feature_loss
 from sbmcd.neural.training import History, train
-
-_FEATURE_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -94,8 +92,9 @@ class Network:
             validation_loss = self._loss(adjacency, descriptors, validation)
         epochs = DEFAULT_EPOCHS if settings.has_start else settings.max_epochs
         epochs = epochs if settings.epochs is None else settings.epochs
+        untrained, before = self.weights, torch.no_grad()(loss)() if settings.has_start else None
         with observer.stage("Training", epochs) as advance:
-            return train(
+            history = train(
                 self.module,
                 loss,
                 learning_rate=settings.learning_rate,
@@ -107,6 +106,11 @@ class Network:
                 validation_loss=validation_loss,
                 on_epoch=advance,
             )
+        # On a few nodes dropout's noise can outweigh the gradient.
+        if before is not None and epochs and torch.no_grad()(loss)() > before:
+            observer.note("Training did not improve on the start, so its weights were not kept.")
+            self.weights = untrained
+        return history
 
     def _memberships(self) -> Tensor:
         return ACTIVATIONS[self.activation](self.module(*self.arguments))
@@ -133,14 +137,12 @@ class Network:
         with torch.no_grad():
             plain = loss_function(replace(settings, regularizer=0.0), graph)
             scale = float(self.module.trust) * edge_scale(plain, self._memberships(), graph)
-        known = torch.tensor(descriptors, device=self.device)
+        known, weight = torch.tensor(descriptors, device=self.device), self.module.feature_weight
 
         def objective(memberships: Tensor) -> Tensor:
             loss = scale * edge_loss(memberships)
             if known.numel():
-                loss = loss + TUNE.get("fw", _FEATURE_WEIGHT) * feature_loss(
-                    memberships, known, graph
-                )
+                loss = loss + weight * feature_loss(memberships, known, graph)
             return loss
 
         return objective

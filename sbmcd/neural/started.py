@@ -6,13 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sbmcd.blockmodel.refinement import RIDGE
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.primitives.dropout import dropout
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 TUNE = {}
 _SKIP_GAIN = 3.0
-_RIDGE = 0.02
+_GATE_GAIN = 10.0
 
 
 class Started(nn.Module):
@@ -27,6 +28,7 @@ class Started(nn.Module):
     offsets: Tensor
     mean: Tensor
     trust: Tensor
+    feature_weight: Tensor
 
     def __init__(
         self,
@@ -37,13 +39,13 @@ class Started(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.rate, self.generator = encoder, rate, generator
-        for name in ("centres", "offsets", "mean", "trust"):
+        for name in ("centres", "offsets", "mean", "trust", "feature_weight"):
             self.register_buffer(name, torch.tensor(fixed[name], dtype=torch.float32))
         self.skip = nn.Parameter(torch.zeros(len(self.mean), len(self.offsets)))
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix, basis: Tensor) -> Tensor:
-        deep = self.encoder(x, graph) * (self.gate * TUNE.get("gate", 10))
+        deep = self.encoder(x, graph) * (self.gate * _GATE_GAIN)
         if self.training:
             x = dropout(x, self.rate, self.generator)
             basis = dropout(basis, TUNE.get("sd", self.rate), self.generator)
@@ -61,7 +63,7 @@ def feature_loss(memberships: Tensor, descriptors: Tensor, graph: GraphSums) -> 
     sizes = graph.over_nodes(memberships) + 1e-6
     centres = graph.inner(memberships, descriptors) * (sizes * graph.nodes).rsqrt()[:, None]
     identity = torch.eye(len(sizes), device=sizes.device)
-    return 0.5 * torch.linalg.slogdet((1 + _RIDGE) * identity - centres @ centres.t()).logabsdet
+    return 0.5 * torch.linalg.slogdet((1 + RIDGE) * identity - centres @ centres.t()).logabsdet
 
 
 def edge_scale(loss: Callable[[Tensor], Tensor], memberships: Tensor, graph: GraphSums) -> float:

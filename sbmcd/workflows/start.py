@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import sparse
 
 from sbmcd.blockmodel.assortative import EdgeSearch
-from sbmcd.blockmodel.columns import fold
+from sbmcd.blockmodel.columns import WIDEST, fold
 from sbmcd.blockmodel.contextual import PointSearch
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.general import BlockSearch
+from sbmcd.blockmodel.lead import features_lead, has_structure
 from sbmcd.blockmodel.weights import Tempering
 from sbmcd.catalog import LOSSES
 from sbmcd.config.fit import PAPER_WIDTH, Settings
 from sbmcd.core.graph import Graph
-from sbmcd.core.membership import renumber
 from sbmcd.core.model import Part
 from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
@@ -23,9 +22,7 @@ from sbmcd.features.embedding import Agreement, Descriptors, Smoothing
 from sbmcd.features.scaling import Scaling
 from sbmcd.workflows.view import as_part, undirected, working_graph
 
-TUNE = {}
 _NOTHING = "There is nothing to group by: no edges, and no feature that varies."
-_FEW_FEATURES = 32
 _MOST_CELLS = 500_000_000
 """Nodes x communities, where each community needs a column of its own."""
 
@@ -85,35 +82,47 @@ def find_start(
         reducer, descriptors = described
         agreement = Agreement.measure(descriptors, links, general)
         trust = agreement.trust if graph.edges else 0.0
-        counts = _counts(adjacency, graph.directed, edges.infer()) if graph.edges else None
-        if counts and len(counts) <= edges.fewest and counts.evidence <= 0:
-            counts = None
-        if trust or counts is None:
+        nodes = Counts.of(adjacency, graph.directed)
+        structured = bool(graph.edges) and has_structure(nodes, edges.infer(), edges.fewest)
+        if trust or not structured:
             smoothing, points = Smoothing.fit(descriptors, reducer.spreads, agreement, trust, links)
             search = PointSearch(points, rng)
-            if counts is None:
-                lead = bool(trust or settings.k or not graph.edges or search.stands_out())
+            if structured:
+                lead = (settings.k or 0) > np.count_nonzero(graph.linked) or features_lead(
+                    nodes,
+                    search.infer(),
+                    edges.infer(),
+                    edges.is_clear,
+                    descriptors,
+                    agreement.shared,
+                )
             else:
-                by_features = _counts(adjacency, graph.directed, search.infer())
-                lead = _features_lead(by_features, counts, edges.is_clear, agreement)
-                lead |= (settings.k or 0) > np.count_nonzero(graph.linked)
+                lead = bool(trust or settings.k or not graph.edges or search.stands_out())
             if lead:
-                if graph.edges and not trust:
+                if not graph.edges:
+                    observer.note("With no edges, each node is linked to its nearest in features.")
+                elif not trust:
                     observer.note("The edges look random, so the features alone decide.")
                 parts |= {"smoothing": as_part(smoothing), "balance": {"trust": np.array(trust)}}
                 labels = _resolve(search, settings, graph.nodes, dense=True)
                 return Start(labels, labels.max() + 1, "features", parts)
         if not trust:
-            observer.note("The features are unrelated to the edges, so they are set aside.")
-            del parts["scaling"], parts["descriptors"]
+            _set_features_aside(parts, "they are unrelated to the edges", observer)
 
     labels = _resolve(edges, settings, np.count_nonzero(graph.linked), dense=general)
-    if edges.infer().max() < edges.fewest:
+    if not settings.k and edges.infer().max() < edges.fewest:
         within = " inside any connected component" if edges.fewest > 1 else ""
         observer.note(f"No community structure{within}: a random graph would split as well.")
-    columns = np.arange(labels.max() + 1) if general else fold(links, labels)
+    if "scaling" in parts and labels.max() >= WIDEST and not general:
+        _set_features_aside(parts, f"the edges show more than {WIDEST} communities", observer)
+    columns = np.arange(labels.max() + 1) if general or "scaling" in parts else fold(links, labels)
     parts["start"] = {"labels": labels, "columns": columns}
     return Start(labels, columns.max() + 1, "edges", parts)
+
+
+def _set_features_aside(parts: dict[str, Part], reason: str, observer: Observer) -> None:
+    observer.note(f"The features are set aside: {reason}.")
+    del parts["scaling"], parts["descriptors"]
 
 
 def _describe(
@@ -129,32 +138,6 @@ def _describe(
         return None
     parts |= {"scaling": as_part(scaling), "descriptors": as_part(reducer)}
     return reducer, reducer.apply(inputs)
-
-
-def _counts(adjacency: sparse.csr_array, directed: bool, labels: np.ndarray) -> Counts:
-    linked = adjacency.sum(axis=0) + adjacency.sum(axis=1) > 0
-    return Counts.of(adjacency, directed).merged(renumber(np.where(linked, labels, -1)))
-
-
-def _features_lead(
-    by_features: Counts, by_edges: Counts, clear: bool, agreement: Agreement
-) -> bool:
-    """Whether the features' partition explains enough of what the edges' own partition does.
-
-    The more directions the features share with the graph, the less it must explain; but most
-    of it if the features are few, and all of it if the edges have one clear partition.
-    """
-    floor = max(1.5 * agreement.chance, 0.2 * by_edges.modularity)
-    shared = np.count_nonzero(agreement.strengths > floor)
-    least = 0.85 if len(agreement.strengths) < _FEW_FEATURES else 0.0
-    needed = 1.0 if clear else np.clip(1.5 / max(shared, 1), least, 1)
-    if TUNE.get("v"):
-        print(
-            f"shared {shared} clear {clear} ratio {by_features.edge_evidence / by_edges.edge_evidence:.2f}"
-        )
-    if "lead" in TUNE:
-        return TUNE["lead"]
-    return by_features.edge_evidence >= 0.998 * needed * by_edges.edge_evidence
 
 
 def _resolve(search: Search, settings: Settings, nodes: int, dense: bool) -> np.ndarray:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.blockmodel.columns import spread
@@ -14,6 +13,7 @@ from sbmcd.blockmodel.weights import Tempering
 from sbmcd.catalog import LOSSES
 from sbmcd.config.fit import Settings
 from sbmcd.core.graph import Graph
+from sbmcd.core.ids import positions
 from sbmcd.core.membership import one_hot
 from sbmcd.core.model import Model, Part
 from sbmcd.features.embedding import Descriptors, Smoothing
@@ -21,6 +21,10 @@ from sbmcd.features.neighbours import neighbour_graph
 from sbmcd.features.node_inputs import node_inputs
 from sbmcd.features.scaling import Scaling
 from sbmcd.neural.network import Inputs
+
+TUNE = {}
+_LEADING_FEATURES = 6.0
+"""Where the features lead, the weight of their likelihood per node against the edges' per edge."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def working_graph(
 
 def view_of(graph: Graph, model: Model) -> View:
     parts: dict[str, Any] = model.parts
-    known = pc.fill_null(pc.index_in(graph.ids, model.ids), -1).to_numpy()
+    known = positions(graph.ids, model.ids)
     nothing = np.empty((graph.nodes, 0), np.float32)
     values, descriptors, described = None, None, np.zeros(graph.nodes, bool)
     if graph.features is not None and model.encoding is not None:
@@ -112,10 +116,14 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
             view.witnesses, members, view.witnesses.heard(members)
         ).log_rates
         offsets, trust = np.zeros(members.shape[1]), np.array(1.0)
+        # The edges' loss is per edge and the features' per node, where they count half.
+        weight = len(basis) / max(view.inputs.links.sum(), len(basis))
     else:
         (centres, offsets), trust = cluster_logits(basis, labels), model.parts["balance"]["trust"]
+        weight = TUNE.get("fw", _LEADING_FEATURES)
     mean = np.asarray(view.inputs.values.mean(axis=0))
-    return {"centres": centres, "offsets": offsets, "mean": mean, "trust": trust}
+    balance = {"trust": trust, "feature_weight": np.array(weight)}
+    return {"centres": centres, "offsets": offsets, "mean": mean} | balance
 
 
 def training_graph(view: View, settings: Settings) -> sparse.csr_array:
