@@ -1,12 +1,13 @@
 """Losses and encoders as plain rows, so that they can be listed without importing torch."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from sbmcd.errors import InputError
 
-LOSS_OPTIONS = ("regularizer", "negatives", "balanced", "markov_time", "activation")
+LOSS_OPTIONS = ("regularizer", "negatives", "balanced", "markov_time", "activation", "latent")
 """The settings that only some losses read."""
 UNNAMED_LOSS = "outside"
 """What a loaded model says in place of `module:function`, so that a file can name no code."""
@@ -25,6 +26,10 @@ class LossRow:
     """What the network's output passes through when there is no start."""
     options: tuple[str, ...] = ()
     """Which of `LOSS_OPTIONS` it reads."""
+    variational: bool = False
+    """It is a whole autoencoder, which trains without a start and decodes edges itself."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Its published settings, which hold under either preset."""
 
 
 class _Losses(dict[str, LossRow]):
@@ -61,7 +66,26 @@ PAPER_LOSSES = {
         options=("markov_time",),
     ),
 }
-LOSSES = _Losses(PAPER_LOSSES)
+
+_AUTOENCODERS = "sbmcd.neural.variational.models"
+_variational = partial(
+    LossRow, binary=True, activation="none", options=("negatives", "latent"), variational=True
+)
+_PUBLISHED = {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.0, "refine": False}
+
+LOSSES = _Losses(
+    PAPER_LOSSES,
+    vgae=_variational(
+        f"{_AUTOENCODERS}:VGAE",
+        "variational graph autoencoder",
+        settings=_PUBLISHED | {"latent": 16, "epochs": 200, "dropout": 0.0},
+    ),
+    dglfrm=_variational(
+        f"{_AUTOENCODERS}:DGLFRM",
+        "deep generative latent feature relational model",
+        settings=_PUBLISHED | {"latent": 50, "epochs": 500, "dropout": 0.5},
+    ),
+)
 
 ENCODERS = {
     "gcn": "sbmcd.neural.encoders.gcn:GCN",

@@ -74,6 +74,7 @@ class CommunityDetector:
     balanced: bool | None = None
     markov_time: int | None = None
     activation: str | None = None
+    latent: int | None = None
     refine: bool | None = None
     device: str | None = None
     threads: int | None = None

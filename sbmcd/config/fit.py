@@ -97,16 +97,24 @@ class Settings(Options):
     activation: str | None = _research(
         None, "What your own loss reads. Default: softmax.", choices=("softmax", "relu", "none")
     )
+    latent: int = _research(
+        16, "Length of a node's code in vgae; in dglfrm, 50.", metavar="K", low=1, high=1024
+    )
     refine: bool = _research(True, "Refine the network's answer under the block model.")
 
     @classmethod
     def create(cls, **given: Any) -> Self:
-        return cls(**PRESETS.get(given.get("preset", "default"), {}) | given)
+        preset = PRESETS.get(given.get("preset", "default"), {})
+        return cls(**preset | LOSSES[given.get("loss", cls.loss)].settings | given)
+
+    @property
+    def variational(self) -> bool:
+        return LOSSES[self.loss].variational
 
     @property
     def has_start(self) -> bool:
         """Whether training begins from a clustering, and not from random weights."""
-        return self.preset != "paper"
+        return self.preset != "paper" and not self.variational
 
     @property
     def stops_early(self) -> bool:
@@ -119,6 +127,11 @@ class Settings(Options):
         if self.k and self.resolution != 1:
             raise InputError("--k and --resolution both set the number of communities. Give one.")
         shapes_start = (self.min_size, self.resolution, self.structure) != (1, 1, "assortative")
+        if shapes_start and self.variational:
+            raise InputError(
+                f"--min-size, --resolution and --structure shape the start, and --loss {self.loss} "
+                "has none. Leave them out, or change the loss."
+            )
         if shapes_start and not self.has_start:
             raise InputError(
                 "--min-size, --resolution and --structure shape the start, and --preset paper "
@@ -146,6 +159,8 @@ class Settings(Options):
                 "so every loss reads their softmax."
             )
         name = self._changed("max_epochs", "check_every", "patience")
+        if name and self.variational:
+            raise InputError(f"{self.loss} never stops early. Give --epochs, not {flag(name)}.")
         if name and not self.stops_early:
             raise InputError(
                 f"{flag(name)} tunes early stopping, which only --preset paper without --epochs "

@@ -22,9 +22,13 @@ from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS
 
 
 def write_assignments(membership: Membership, graph: Graph, path: str | None) -> None:
-    """None or `-` is standard output. A path with an unknown extension gets TSV."""
     table = _as_table(membership)
     check_assignments(graph, path, table.num_rows)
+    write_table(table, graph, path)
+
+
+def write_table(table: pa.Table, graph: Graph, path: str | None) -> None:
+    """None or `-` is standard output. A path with an unknown extension gets TSV."""
     content = io.BytesIO()
     _WRITERS.get(suffix(path or ""), _write_tsv)(table, graph, content)
     packing = next((end[1:] for end in COMPRESSED if (path or "").lower().endswith(end)), None)
@@ -72,11 +76,16 @@ def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
+def _id_columns(table: pa.Table) -> list[int]:
+    return [i for i, kind in enumerate(table.schema.types) if not pa.types.is_primitive(kind)]
+
+
 def _write_delimited(table: pa.Table, separator: str, to_quote: str, file: BinaryIO) -> None:
-    ids = table[0].cast(pa.string())
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(ids, '"', '""'), '"', "")
-    cells = [pc.if_else(pc.match_substring_regex(ids, to_quote), quoted, ids)]
-    cells += [column.cast(pa.string()) for column in table.columns[1:]]
+    cells = [column.cast(pa.string()).fill_null("") for column in table.columns]
+    for index in _id_columns(table):
+        ids = cells[index]
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(ids, '"', '""'), '"', "")
+        cells[index] = pc.if_else(pc.match_substring_regex(ids, to_quote), quoted, ids)
     lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
     file.write("\n".join([separator.join(table.column_names), *lines, ""]).encode())
 
@@ -86,10 +95,12 @@ def _write_tsv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
 
 
 def _write_csv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    if not pc.all(pc.string_is_ascii(table[0])).as_py():
+    ids = _id_columns(table)
+    if not all(pc.all(pc.string_is_ascii(table[index]), min_count=0).as_py() for index in ids):
         file.write("\ufeff".encode())  # without it, Excel garbles accents
-    guarded = table.set_column(0, table.column_names[0], spreadsheet.guard(table[0]))
-    _write_delimited(guarded, ",", r'[",;\t\r\n]', file)
+    for index in ids:
+        table = table.set_column(index, table.column_names[index], spreadsheet.guard(table[index]))
+    _write_delimited(table, ",", r'[",;\t\r\n]', file)
 
 
 def _write_json(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
@@ -98,9 +109,9 @@ def _write_json(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
 
 
 def _write_parquet(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from pyarrow.parquet import write_table
+    from pyarrow import parquet
 
-    write_table(table, file)
+    parquet.write_table(table, file)
 
 
 def _write_xlsx(table: pa.Table, graph: Graph, file: BinaryIO) -> None:

@@ -9,7 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from sbmcd.catalog import ENCODERS
+from sbmcd.catalog import ENCODERS, LOSSES
 from sbmcd.config.fit import DEFAULT_EPOCHS, Settings
 from sbmcd.core.graph import Matrix
 from sbmcd.core.model import Part
@@ -21,6 +21,7 @@ from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
 from sbmcd.neural.started import Started, edge_scale, feature_loss
 from sbmcd.neural.training import History, train
+from sbmcd.neural.variational.models import VGAE
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Inputs:
     """The graph that messages pass over."""
     basis: np.ndarray | None = None
     """What the start's logits are a linear function of, if there is a start."""
+    features: Matrix | None = None
+    """What a variational model may reconstruct."""
 
 
 class Network:
@@ -49,12 +52,7 @@ class Network:
     ) -> None:
         self.settings, self.rng, self.activation = settings, rng, activation_of(settings)
         self.device = resolve_device(device, inputs.links.nnz + inputs.values.size)
-        sizes = inputs.values.shape[1], settings.hidden, width
-        build = resolve_name(ENCODERS[settings.encoder])
-        encoder = build(*sizes, settings.dropout, rng, settings.layers)
-        self.module: nn.Module = (
-            Started(encoder, start, settings.dropout, rng) if start else encoder
-        )
+        self.features, self.module = inputs.features, _module(inputs, width, start, settings, rng)
         self.module.to(self.device).eval()
         self.arguments = [
             as_inputs(inputs.values, self.device),
@@ -73,7 +71,17 @@ class Network:
 
     @torch.no_grad()
     def logits(self) -> np.ndarray:
-        return as_log_odds(self.module(*self.arguments), self.activation).cpu().numpy()
+        """For a variational model, vectors whose inner products are the log odds of an edge."""
+        outputs = self.module(*self.arguments)
+        if isinstance(self.module, VGAE):
+            return self.module.decoder(self.module.codes(outputs)).cpu().numpy()
+        return as_log_odds(outputs, self.activation).cpu().numpy()
+
+    @torch.no_grad()
+    def codes(self) -> np.ndarray:
+        """A variational model's, nodes x latent."""
+        assert isinstance(self.module, VGAE)
+        return self.module.codes(self.module(*self.arguments)).cpu().numpy()
 
     def train(
         self,
@@ -120,17 +128,21 @@ class Network:
     ) -> Callable[[], Tensor]:
         """The objective on the subgraph of the marked nodes, or on the whole graph."""
         rows: Tensor | slice = slice(None)
+        features = self.features
         if nodes is not None:
             adjacency, descriptors = adjacency[nodes][:, nodes], descriptors[nodes]
+            features = None if features is None else features[nodes]
             rows = torch.tensor(np.flatnonzero(nodes), device=self.device)
-        objective = self._objective(adjacency, descriptors)
+        objective = self._objective(adjacency, descriptors, features)
         return lambda: objective(self._memberships()[rows])
 
     def _objective(
-        self, adjacency: sparse.csr_array, descriptors: np.ndarray
+        self, adjacency: sparse.csr_array, descriptors: np.ndarray, features: Matrix | None
     ) -> Callable[[Tensor], Tensor]:
         settings = self.settings
         graph = GraphSums(adjacency, self.rng, self.device, negatives=settings.negatives)
+        if isinstance(self.module, VGAE):
+            return self.module.objective(graph, features)
         edge_loss = loss_function(settings, graph)
         if not isinstance(self.module, Started):
             return edge_loss
@@ -146,3 +158,16 @@ class Network:
             return loss
 
         return objective
+
+
+def _module(
+    inputs: Inputs, width: int, start: Part | None, settings: Settings, rng: np.random.Generator
+) -> nn.Module:
+    def encoder(outputs: int) -> nn.Module:
+        build, sizes = resolve_name(ENCODERS[settings.encoder]), (settings.hidden, outputs)
+        return build(inputs.values.shape[1], *sizes, settings.dropout, rng, settings.layers)
+
+    if settings.variational:
+        columns = 0 if inputs.features is None else inputs.features.shape[1]
+        return resolve_name(LOSSES[settings.loss].function)(encoder, settings.latent, columns, rng)
+    return Started(encoder(width), start, settings.dropout, rng) if start else encoder(width)

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from sbmcd.blockmodel.prototypes import Prototypes, effective_dimensions
 from sbmcd.blockmodel.refinement import refine
 from sbmcd.blockmodel.safeguards import has_collapsed, pins
 from sbmcd.config.fit import Machine, Settings
@@ -20,7 +21,7 @@ from sbmcd.neural.network import Network
 from sbmcd.neural.objective import resolve_loss
 from sbmcd.workflows import predict
 from sbmcd.workflows.start import find_start, no_start
-from sbmcd.workflows.view import View, as_part, start_logits, training_graph, view_of
+from sbmcd.workflows.view import View, as_part, start_logits, training_graph, undirected, view_of
 
 
 def check(graph: Graph, settings: Settings, machine: Machine) -> None:
@@ -86,6 +87,9 @@ def _fit_once(
     seconds["train"], began = history.seconds, time.perf_counter()
 
     with observer.stage("Assigning"):
+        if settings.variational:
+            model = _with_prototypes(model, view, network, rng, observer)
+            start = replace(start, width=len(model.parts["prototypes"]["directions"]))
         for weights in (network.weights, untrained):
             model, memberships = _refined(model, view, weights, start.width)
             labels = predict.hard_labels(model, view, memberships)
@@ -100,6 +104,18 @@ def _fit_once(
         membership = predict.as_membership(model, graph, view, memberships)
     seconds["assign"] = time.perf_counter() - began
     return Result(membership, model, start.source, network.device.type, history.losses, seconds)
+
+
+def _with_prototypes(
+    model: Model, view: View, network: Network, rng: np.random.Generator, observer: Observer
+) -> Model:
+    """A variational model with the communities that its codes show."""
+    used = effective_dimensions(network.codes()[view.placed])
+    observer.note(f"The codes use {used} of their {model.settings.latent} dimensions.")
+    links = undirected(view.inputs.links, model.directed)[view.placed][:, view.placed]
+    prototypes = Prototypes.fit(network.logits()[view.placed], links, model.settings, rng)
+    stages = {"prototypes": as_part(prototypes), "codes": {"effective": np.array(used)}}
+    return replace(model, parts=model.parts | stages)
 
 
 def _refined(model: Model, view: View, weights: Part, width: int) -> tuple[Model, np.ndarray]:

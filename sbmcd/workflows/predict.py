@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from sbmcd.blockmodel.columns import unfold
 from sbmcd.blockmodel.overlap import further_memberships
+from sbmcd.blockmodel.prototypes import Prototypes
 from sbmcd.blockmodel.refinement import BlockModel, probabilities, refine
 from sbmcd.config.fit import Machine
 from sbmcd.core.assignment import Assignment
@@ -37,24 +38,37 @@ def predict(
     model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT
 ) -> Assignment:
     """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
+    with on_machine(machine), observer.stage("Assigning"):
+        view = checked_view(model, graph)
+        memberships = soft_memberships(model, view, network_logits(model, view, machine.device))
+        return as_membership(model, graph, view, memberships)
+
+
+def checked_view(model: Model, graph: Graph) -> View:
+    """Refuses a graph of which the model can say nothing."""
     if graph.directed != model.directed:
         kind = "directed" if model.directed else "undirected"
         raise InputError(f"The model is for {kind} graphs, and this graph is not one.")
     if model.encoding is not None and graph.features is None:
         raise InputError("The model needs features. Give --features, with the fit's columns.")
-    with on_machine(machine), observer.stage("Assigning"):
-        view = view_of(graph, model)
-        if not view.placed.any():
-            raise InputError(
-                "The model knows none of these nodes and uses no features, so it cannot place "
-                f"them. It has ids such as '{model.ids[0]}'; this graph has '{graph.ids[0]}'."
-            )
-        device = "cpu" if machine.device == "auto" else machine.device
-        memberships = soft_memberships(model, view, network_logits(model, view, device))
-        return as_membership(model, graph, view, memberships)
+    view = view_of(graph, model)
+    if not view.placed.any():
+        raise InputError(
+            "The model knows none of these nodes and uses no features, so it cannot place "
+            f"them. It has ids such as '{model.ids[0]}'; this graph has '{graph.ids[0]}'."
+        )
+    return view
 
 
 def network_logits(model: Model, view: View, device: str = "cpu") -> np.ndarray:
+    outputs = network_outputs(model, view, device)
+    if "prototypes" in model.parts:
+        return Prototypes(**model.parts["prototypes"]).logits(outputs)
+    return outputs
+
+
+def network_outputs(model: Model, view: View, device: str) -> np.ndarray:
+    device = "cpu" if device == "auto" else device
     weights, width = model.parts["network"], int(model.parts["output"]["width"])
     start = weights if model.settings.has_start else None
     network = Network(view.inputs, width, start, model.settings, device, np.random.default_rng(0))

@@ -54,7 +54,7 @@ def no_start(
     if not graph.edges and _describe(graph, rng, parts) is None:
         raise InputError(_NOTHING)
     if graph.weighted and LOSSES[settings.loss].binary:
-        observer.note(f"Under --preset paper, {settings.loss} ignores the weights.")
+        observer.note(f"In its published form, {settings.loss} ignores the weights.")
     nodes = graph.nodes if graph.features else np.count_nonzero(graph.linked)
     width = settings.k or min(settings.max_k or PAPER_WIDTH, nodes)
     _check_room(width, 1, nodes, dense=True)

@@ -17,6 +17,7 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
     membership = result.membership
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
     saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
+    codes = result.model.parts.get("codes")
     return {
         "version": __version__,
         "nodes": graph.nodes,
@@ -25,6 +26,7 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "weighted": graph.weighted,
         "feature_columns": graph.features.matrix.shape[1] if graph.features else 0,
         "k": membership.k,
+        "effective_dimensions": int(codes["effective"]) if codes else None,
         "sizes": membership.sizes.tolist(),
         "unplaced_nodes": int(np.count_nonzero(counts == 0)),
         "overlapping_nodes": int(np.count_nonzero(counts > 1)),

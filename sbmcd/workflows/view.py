@@ -78,11 +78,13 @@ def view_of(graph: Graph, model: Model) -> View:
         if graph.edges and not LOSSES[model.settings.loss].binary:
             adjacency = graph.adjacency / graph.adjacency.data.mean()
         witnesses = Witnesses(adjacency.astype(np.float32), graph.directed, nothing)
+        features = None
         if values is None:
             values, described = one_hot(known, len(model.ids)), False
         elif graph.features is not None and model.encoding is not None:
-            values = graph.features.matrix
-        return View(Inputs(values, adjacency), witnesses, known, described | graph.linked)
+            values = features = graph.features.matrix
+        inputs = Inputs(values, adjacency, features=features)
+        return View(inputs, witnesses, known, described | graph.linked)
 
     links = undirected(adjacency, graph.directed)
     adjacency = adjacency.astype(np.float32)

@@ -38,7 +38,7 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
 
     def familiar(cells: list[str]) -> bool:
         keys = [key(cell) for cell in cells]
-        return bool(asked and asked <= set(keys)) or _named_ends(keys) is not None
+        return bool(asked and asked <= set(keys)) or named_ends(keys) is not None
 
     table = read_table(source, Expected(familiar, has_header, ("edges", "links", "ties")))
     if options.source is None and options.target is None and not familiar(table.names):
@@ -46,7 +46,7 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
             return matrix
         refuse_other_matrices(table)
 
-    first, second = _ends(table, options)
+    first, second = find_ends(table, options)
     if matches(table.rows[:SAMPLE].column(first), r"[(\[][^)\]]*").all():
         table.refuse(np.ones(1, bool), first, "opens a bracket. Remove the brackets, or quote ids.")
     weights, origin = read_weights(table, options, (first, second))
@@ -131,7 +131,7 @@ def _arrows(table: Table) -> np.ndarray | None:
     return None
 
 
-def _named_ends(keys: list[str]) -> tuple[int, int] | None:
+def named_ends(keys: list[str]) -> tuple[int, int] | None:
     for patterns in _ENDS:
         found = [[i for i, name in enumerate(keys) if re.fullmatch(end, name)] for end in patterns]
         if all(found):
@@ -139,13 +139,13 @@ def _named_ends(keys: list[str]) -> tuple[int, int] | None:
     return None
 
 
-def _ends(table: Table, options: ReadOptions) -> tuple[int, int]:
+def find_ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     """The columns asked for, else those with familiar names, else the first two."""
     given = [
         None if name is None else table.find(name, flag)
         for name, flag in ((options.source, "--source"), (options.target, "--target"))
     ]
-    named = _named_ends([key(name) for name in table.header or ()])
+    named = named_ends([key(name) for name in table.header or ()])
     not_ends = table.headed(_WEIGHT) + (table.headed("(edge)?id") if table.width > 2 else [])
     if options.weight and table.header:
         not_ends.append(table.find(options.weight, "--weight"))

@@ -1,0 +1,57 @@
+"""Reads pairs of nodes to score, and writes scored pairs."""
+
+import pyarrow as pa
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.graph import Graph
+from sbmcd.core.ids import positions
+from sbmcd.errors import InputError
+from sbmcd.formats.assignments import check_assignments, write_table
+from sbmcd.formats.graphs.edge_table import find_ends, named_ends
+from sbmcd.formats.source import Source, suffix
+from sbmcd.formats.tables.reader import Expected, read_table
+from sbmcd.formats.tables.spreadsheet import unguard
+from sbmcd.formats.tables.table import Table, key, shown
+
+LINK_COLUMNS = ("source", "target", "score")
+
+
+def read_pairs(source: Source, ids: pa.Array, options: ReadOptions) -> tuple[pa.Array, pa.Array]:
+    """The two ids of each row, in order. `ids` and `options` are the graph's.
+
+    A first row that names no node is a header. --source and --target count if it has them.
+    """
+
+    def has_header(table: Table) -> bool:
+        first = table.rows.row(0)
+        if len(table) == 1 or (positions(pa.array(first), ids) >= 0).any():
+            return False
+        source.note(f"took '{shown(first)}' for column names, since none is a node.")
+        return True
+
+    def familiar(cells: list[str]) -> bool:
+        keys = [key(cell) for cell in cells]
+        return bool(asked and asked <= set(keys)) or named_ends(keys) is not None
+
+    asked = {key(name) for name in (options.source, options.target) if name and not name.isdigit()}
+    table = read_table(source, Expected(familiar, has_header, ("pairs", "links")))
+    applies = asked and asked <= {key(name) for name in table.names}
+    columns = (
+        ReadOptions(source=options.source, target=options.target) if applies else ReadOptions()
+    )
+    first, second = (table.ids(index) for index in find_ends(table, columns))
+    if table.header == LINK_COLUMNS and table.rows.separator == ",":
+        return unguard(first), unguard(second)
+    return first, second
+
+
+def check_links(graph: Graph, path: str | None, rows: int = 1) -> None:
+    """Refuse a format that cannot hold pairs of this graph's nodes."""
+    if suffix(path or "") in (".graphml", ".gexf"):
+        raise InputError(f"Cannot write '{path}': scored pairs are a table. Write .tsv instead.")
+    check_assignments(graph, path, rows)
+
+
+def write_links(links: pa.Table, graph: Graph, path: str | None) -> None:
+    check_links(graph, path, links.num_rows or 1)
+    write_table(links, graph, path)

@@ -1,0 +1,1 @@
+"""Variational graph autoencoders: a code for each node, from which its edges are decoded."""
