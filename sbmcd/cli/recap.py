@@ -34,7 +34,8 @@ def command_line(
 ) -> str:
     """The input files, the seed, and every option that is not at its preset's value."""
     usual = asdict(Settings.create(preset=settings.preset, loss=settings.loss)) | asdict(Machine())
-    usual |= asdict(ReadOptions()) | {"preset": Settings.preset, "loss": Settings.loss, "seed": None}
+    usual |= asdict(ReadOptions())
+    usual |= {"preset": Settings.preset, "loss": Settings.loss, "seed": None}
     words = ["sbmcd", "fit", *filter(None, [edges])]
     for name, value in (files | asdict(reading) | asdict(settings) | asdict(machine)).items():
         if value == usual.get(name):
