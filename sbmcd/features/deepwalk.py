@@ -42,7 +42,7 @@ def _walks(
     return np.column_stack(steps)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath={"contract", "reassoc"})
 def _skip_gram(
     walks: np.ndarray,
     noise: np.ndarray,
@@ -63,7 +63,7 @@ def _skip_gram(
                     score = np.float32(0)
                     for j in range(len(own)):
                         score += own[j] * other[j]
-                    step = np.float32(rate * ((draw == 0) - 1 / (1 + np.exp(min(-score, 30)))))
+                    step = np.float32(rate * ((draw == 0) - 1 / (1 + np.exp(-score))))
                     for j in range(len(own)):
                         change[j] += step * other[j]
                         other[j] += step * own[j]
