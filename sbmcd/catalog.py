@@ -71,7 +71,13 @@ _AUTOENCODERS = "sbmcd.neural.variational.models"
 _variational = partial(
     LossRow, binary=True, activation="none", options=("negatives", "latent"), variational=True
 )
-_PUBLISHED = {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.0, "refine": False}
+_PUBLISHED = {
+    "encoder": "plaingcn",
+    "hidden": 32,
+    "learning_rate": 0.01,
+    "weight_decay": 0.0,
+    "refine": False,
+}
 
 LOSSES = _Losses(
     PAPER_LOSSES,
@@ -93,4 +99,5 @@ ENCODERS = {
     "sage": "sbmcd.neural.encoders.geometric:SAGE",
     "gat": "sbmcd.neural.encoders.geometric:GAT",
     "gin": "sbmcd.neural.encoders.geometric:GIN",
+    "plaingcn": "sbmcd.neural.encoders.plaingcn:PlainGCN",
 }

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from sbmcd import __version__
+from sbmcd.cli.compare import compare
 from sbmcd.cli.console import say
 from sbmcd.cli.evaluate import evaluate
 from sbmcd.cli.fit import fit
 from sbmcd.cli.generate import generate
+from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
 from sbmcd.errors import SbmcdError
@@ -21,8 +23,10 @@ app = typer.Typer(
 )
 app.command("fit")(with_options(fit))
 app.command("predict")(with_options(predict))
+app.command("links")(with_options(links))
 app.command("eval")(with_options(evaluate))
 app.command("generate")(with_options(generate))
+app.command("compare")(with_options(compare))
 
 
 def _print_version(asked: bool) -> None:

@@ -22,7 +22,6 @@ from sbmcd.features.node_inputs import node_inputs
 from sbmcd.features.scaling import Scaling
 from sbmcd.neural.network import Inputs
 
-TUNE = {}
 _LEADING_FEATURES = 6.0
 """Where the features lead, the weight of their likelihood per node against the edges' per edge."""
 
@@ -82,7 +81,9 @@ def view_of(graph: Graph, model: Model) -> View:
         if values is None:
             values, described = one_hot(known, len(model.ids)), False
         elif graph.features is not None and model.encoding is not None:
-            values = features = graph.features.matrix
+            values = graph.features.matrix
+            if model.settings.variational:  # Nothing normalises them later. 0 and 1 stay the same.
+                values = features = np.arcsinh(values.astype(np.float32)) / np.arcsinh(1)
         inputs = Inputs(values, adjacency, features=features)
         return View(inputs, witnesses, known, described | graph.linked)
 
@@ -122,10 +123,11 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
         weight = len(basis) / max(view.inputs.links.sum(), len(basis))
     else:
         (centres, offsets), trust = cluster_logits(basis, labels), model.parts["balance"]["trust"]
-        weight = TUNE.get("fw", _LEADING_FEATURES)
+        weight = _LEADING_FEATURES
     mean = np.asarray(view.inputs.values.mean(axis=0))
     balance = {"trust": trust, "feature_weight": np.array(weight)}
-    return {"centres": centres, "offsets": offsets, "mean": mean} | balance
+    has_points = np.array("start" not in model.parts)
+    return {"centres": centres, "offsets": offsets, "mean": mean, "has_points": has_points} | balance
 
 
 def training_graph(view: View, settings: Settings) -> sparse.csr_array:

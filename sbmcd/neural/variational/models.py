@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from sbmcd.core.graph import Matrix
 from sbmcd.neural.losses.baselines import link
@@ -66,17 +67,14 @@ class VGAE(nn.Module):
         return codes, normal_divergence(mean, log_deviation).sum()
 
     def objective(self, graph: GraphSums, features: Matrix | None) -> Callable[[Tensor], Tensor]:
-        """Minus the evidence lower bound per pair of nodes, from one draw of the codes.
-
-        As in the published code, the edges together weigh as much as the non-edges.
-        """
+        """Minus the evidence lower bound per pair of nodes, from one draw of the codes."""
         feature_loss = None
         if self.feature_decoder is not None:
             feature_loss = FeatureLoss(features, self.feature_decoder, self.noise.generator)
 
         def loss(outputs: Tensor) -> Tensor:
             codes, divergence = self.draw(outputs)
-            total = link(self.decoder(codes), graph) / 2 + divergence / graph.nodes**2
+            total = _edge_loss(self.decoder(codes), graph) + divergence / graph.nodes**2
             return total + feature_loss(codes) if feature_loss else total
 
         return loss
@@ -137,6 +135,12 @@ class DGLFRM(VGAE):
         a, b = self.log_sticks.exp()
         log_shares = log_kumaraswamy(a, b, uniform).cumsum(0).clamp(max=-1e-6)
         return log_shares - (-log_shares.expm1()).log()
+
+
+def _edge_loss(vectors: Tensor, graph: GraphSums) -> Tensor:
+    """As published, edges and non-edges weigh half each, and every node has a loop to explain."""
+    loops = graph.over_nodes(softplus(-(vectors**2).sum(1))) / max(graph.arcs, 1)
+    return (link(vectors, graph) + loops) / 2
 
 
 def _linear(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Linear:
