@@ -40,12 +40,18 @@ def quick_evidence(adjacency: sparse.csr_array, directed: bool, rng: np.random.G
 class EdgeSearch:
     """Runs Leiden over a ladder of resolutions, polishes each result and judges them.
 
-    Labels cover all nodes; -1 marks those without an edge.
+    Labels cover all nodes; -1 marks those without an edge. `all_detail` asks for the partition
+    with the most evidence, however unstable.
     """
 
     def __init__(
-        self, adjacency: sparse.csr_array, directed: bool, rng: np.random.Generator
+        self,
+        adjacency: sparse.csr_array,
+        directed: bool,
+        rng: np.random.Generator,
+        all_detail: bool = False,
     ) -> None:
+        self.highest_price = 0.0 if all_detail else _HIGHEST_PRICE
         self.linked = adjacency.sum(axis=0) + adjacency.sum(axis=1) > 0
         self.adjacency = adjacency if self.linked.all() else adjacency[self.linked][:, self.linked]
         self.nodes = Counts.of(self.adjacency, directed)
@@ -151,7 +157,7 @@ class EdgeSearch:
         searches agree on. The price moves the choice back to where most of it is already gained.
         """
         best = max(self._polished.values(), key=self._gain)
-        price = min(_PRICE_PER_DOUBT * (1 - self._stability()), _HIGHEST_PRICE)
+        price = min(_PRICE_PER_DOUBT * (1 - self._stability()), self.highest_price)
         price *= self._gain(best) / (best.counts.entropy - self._base)
         return lambda each: self._gain(each) - price * (each.counts.entropy - self._base)
 

@@ -5,8 +5,7 @@ from scipy import sparse
 
 from sbmcd.core.membership import entry_rows, one_hot
 
-TUNE = {}
-_SHARE = 0.35
+_SHARE = 0.4
 _DEVIATIONS = 3.0
 _ROUNDS = 8
 _SAMPLED_ARCS = 100_000
@@ -23,16 +22,16 @@ def further_memberships(links: sparse.csr_array, labels: np.ndarray, k: int) -> 
     first, degrees = one_hot(labels, k), links.sum(axis=1)
     arcs = np.random.default_rng(0).permutation(links.nnz)[:_SAMPLED_ARCS]
     ends = entry_rows(links)[arcs], links.indices[arcs]
-    members, al = first, TUNE.get("al", 0.75)
-    for _ in range(TUNE.get("rounds", _ROUNDS)):
+    members = first
+    for _ in range(_ROUNDS):
         ties = links @ members
         rows, columns = entry_rows(ties), ties.indices
         typical = ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
         rate = _mixing(members, *ends, links.data[arcs]) / max(links.nnz, 1)
         chance = rate * degrees[rows] * (degrees @ members)[columns]
         needed = np.maximum(
-            TUNE.get("share", _SHARE) * degrees[rows] ** al * typical[columns] ** (1 - al),
-            np.maximum(chance + TUNE.get("dev", _DEVIATIONS) * np.sqrt(chance), 1.5),
+            _SHARE * degrees[rows] ** 0.6 * typical[columns] ** 0.4,
+            np.maximum(chance + _DEVIATIONS * np.sqrt(chance), 1.5),
         )
         joins = (ties.data >= needed) & (columns != labels[rows])
         strengths = 1 - 0.5 ** (ties.data[joins] / needed[joins])

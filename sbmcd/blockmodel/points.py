@@ -6,8 +6,6 @@ from scipy import sparse
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
 
-TUNE = {}
-
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
@@ -50,7 +48,7 @@ def cluster_logits(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, 
     """Slopes and offsets of the log odds under round Gaussians, softened in many dimensions."""
     centres = means(points, labels)[0]
     spread = ((points - centres[labels]) ** 2).sum(axis=1).mean()
-    sharpness = min(points.shape[1], TUNE.get("kap", 6)) / max(spread, 0.05)
+    sharpness = min(points.shape[1], 6) / max(spread, 0.05)
     return sharpness * centres.T, -0.5 * sharpness * (centres**2).sum(axis=1)
 
 

@@ -20,7 +20,6 @@ from scipy import sparse
 from sbmcd.blockmodel.points import principal_axes
 from sbmcd.core.membership import one_hot
 
-TUNE = {}
 _ANCHOR = 0.5
 _SUREST = 6.0
 """The most log odds that the network can hold against what the block model sees."""
@@ -75,9 +74,7 @@ def refine(
 ) -> tuple[np.ndarray, BlockModel]:
     """Soft memberships under `model`. Without one it is estimated at each step, which is EM."""
     memberships, current = probabilities(logits), model
-    anchor = _ANCHOR * np.maximum(
-        logits - logits.max(axis=1, keepdims=True), -TUNE.get("clip", _SUREST)
-    )
+    anchor = _ANCHOR * np.maximum(logits - logits.max(axis=1, keepdims=True), -_SUREST)
     for _ in range(_STEPS):
         heard = witnesses.heard(memberships)
         current = model or BlockModel.estimate(witnesses, memberships, heard)

@@ -9,7 +9,6 @@ from scipy import sparse
 from sbmcd.blockmodel.points import leading_axes, principal_axes, unit_rows
 from sbmcd.core.graph import Matrix
 
-TUNE = {}
 _DESCRIPTORS = 128
 _POINT_AXES = 32
 _DIRECTIONAL_FROM = 12
@@ -30,9 +29,7 @@ class Descriptors:
     @classmethod
     def fit(cls, inputs: Matrix, rng: np.random.Generator) -> Self:
         mean = np.asarray(inputs.mean(axis=0), np.float32)
-        axes = leading_axes(
-            inputs, mean, min(TUNE.get("D", _DESCRIPTORS), max(inputs.shape[0] // 8, 4)), rng
-        )
+        axes = leading_axes(inputs, mean, min(_DESCRIPTORS, max(inputs.shape[0] // 8, 4)), rng)
         reduced = _directions(inputs @ axes - mean @ axes)
         centre = reduced.mean(axis=0)
         if not axes.size:
@@ -95,7 +92,7 @@ class Agreement:
             correlations,
             strengths,
             chance,
-            TUNE.get("depth", float(np.clip(depth, 0.5, _DEEPEST))),
+            float(np.clip(depth, 0.5, _DEEPEST)),
         )
 
     @property
@@ -129,15 +126,13 @@ class Smoothing:
         links: sparse.csr_array,
     ) -> tuple[Self, np.ndarray]:
         """Also gives the points. Trust stretches by agreement, its lack by the features' spread."""
-        weights = (agreement.strengths + 1e-6) ** (trust * TUNE.get("p", 0.5))
-        stretch = (
-            spreads[:, None] ** (1 - trust * TUNE.get("w", 1)) * agreement.directions * weights
-        )
+        weights = (agreement.strengths + 1e-6) ** (trust / 2)
+        stretch = spreads[:, None] ** (1 - trust) * agreement.directions * weights
         signs = np.where(agreement.correlations < 0, np.sign(-agreement.strengths), 1)
         depths = (trust * agreement.depth * signs).astype(np.float32)
         smoothed = _smoothed(descriptors @ stretch.astype(np.float32), depths, links)
         mean = smoothed.mean(axis=0)
-        axes, spread = principal_axes(smoothed - mean, TUNE.get("d", _POINT_AXES))
+        axes, spread = principal_axes(smoothed - mean, _POINT_AXES)
         fitted = cls(stretch.astype(np.float32), depths, mean, axes / np.linalg.norm(spread))
         return fitted, fitted._project(smoothed)
 

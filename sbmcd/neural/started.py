@@ -11,7 +11,6 @@ from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.primitives.dropout import dropout
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
-TUNE = {}
 _SKIP_GAIN = 3.0
 _GATE_GAIN = 10.0
 
@@ -20,8 +19,8 @@ class Started(nn.Module):
     """logits = start + Y + trust * (G Y + G G Y + gate * encoder(X)), with Y = (X - mean) W.
 
     The start's logits are basis @ centres + offsets. W and the gate begin at 0, so an untrained
-    network repeats the start. Training drops parts of the basis too, which makes the other terms
-    learn to stand in for it.
+    network repeats the start. Where the basis is the smoothed features, training drops parts of it
+    too, which makes the other terms learn to stand in for it.
     """
 
     centres: Tensor
@@ -39,8 +38,9 @@ class Started(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.rate, self.generator = encoder, rate, generator
-        for name in ("centres", "offsets", "mean", "trust", "feature_weight"):
+        for name in ("centres", "offsets", "mean", "trust", "feature_weight", "has_points"):
             self.register_buffer(name, torch.tensor(fixed[name], dtype=torch.float32))
+        self.hides_start = bool(fixed["has_points"])
         self.skip = nn.Parameter(torch.zeros(len(self.mean), len(self.offsets)))
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 
@@ -48,8 +48,8 @@ class Started(nn.Module):
         deep = self.encoder(x, graph) * (self.gate * _GATE_GAIN)
         if self.training:
             x = dropout(x, self.rate, self.generator)
-            basis = dropout(basis, TUNE.get("sd", self.rate), self.generator)
-        own = TUNE.get("raw", _SKIP_GAIN) * (x @ self.skip - self.mean @ self.skip)
+            basis = dropout(basis, self.rate * self.hides_start, self.generator)
+        own = _SKIP_GAIN * (x @ self.skip - self.mean @ self.skip)
         near = graph @ (own + graph @ own)
         return basis @ self.centres + self.offsets + own + self.trust * (near + deep)
 

@@ -76,7 +76,11 @@ def find_start(
     adjacency = working_graph(graph, parts, described and described[1])
     links = undirected(adjacency, graph.directed)
     general = settings.structure == "general"
-    edges = (BlockSearch if general else EdgeSearch)(adjacency, graph.directed, rng)
+    edges = (
+        BlockSearch(adjacency, graph.directed, rng)
+        if general
+        else EdgeSearch(adjacency, graph.directed, rng, all_detail=settings.overlap)
+    )
 
     if described:
         reducer, descriptors = described
