@@ -21,7 +21,7 @@ class Adam:
     ) -> None:
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.parameters = list(parameters)
-        self.moments = [each.new_zeros((2, *each.shape)) for each in self.parameters]
+        self.moments = [each.new_zeros((2, *each.shape)).unbind() for each in self.parameters]
         self.steps = [0] * len(self.parameters)
 
     @torch.no_grad()

@@ -12,7 +12,7 @@ from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 # Either side of every change of vector size.
-WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 25, 32, 33, 63, 64, 65, 127, 128, 300]
+WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 25, 32, 33, 63, 64, 65, 127, 128, 131, 300]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -28,6 +28,35 @@ def test_sparse_product_and_gradient(path, rng, shape, density, threads):
         product.backward(path.tensor(above))
         path.check(product, matrix @ dense)
         path.check(x.grad, matrix.T @ above)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("rate", [0, 0.5])
+@pytest.mark.parametrize(
+    ("shape", "width"), [((1100, 1200), 500), ((1, 2000), 301), ((30, 9000), 70), ((90, 80), 132)]
+)
+def test_sparse_product_with_rows_of_every_length(rng, shape, width, rate, threads):
+    """All but the last take the dense factor in pieces."""
+    use_threads(threads)
+    densities = rng.uniform(-0.2, 0.5, (shape[0], 1)) if shape[0] > 1 else 0.5
+    matrix = sparse.csr_array(rng.normal(size=shape) * (rng.random(shape) < densities))
+    dense, above = rng.normal(size=(shape[1], width)), rng.normal(size=(shape[0], width))
+    results = []
+    for dtype in (torch.float32, torch.float64):
+        ours = dropout(SparseMatrix.from_scipy(matrix, dtype=dtype), rate, np.random.default_rng(1))
+        x = torch.tensor(dense, dtype=dtype, requires_grad=True)
+        product = ours @ x
+        product.backward(torch.tensor(above, dtype=dtype))
+        results.append([product.float(), x.grad.float()])
+    torch.testing.assert_close(*results, rtol=0, atol=1e-3)
+
+
+def test_a_matrix_follows_a_change_of_threads(rng):
+    matrix = SparseMatrix.from_scipy(sparse.random_array((600, 1200), density=0.2, rng=rng))
+    dense = torch.tensor(rng.normal(size=(1200, 500)), dtype=torch.float32)
+    alone = matrix @ dense
+    use_threads(2)
+    assert torch.equal(matrix @ dense, alone)
 
 
 def test_unsorted_and_repeated_columns_are_summed_in_a_copy():
@@ -62,7 +91,15 @@ def test_sparse_dropout_has_one_mask_for_both_passes(path, rng):
 
 @pytest.mark.parametrize(
     ("width", "outputs", "rate", "threads"),
-    [(70, 25, 0.5, 1), (500, 3, 0.25, 2), (64, 130, 0, 1), (5, None, 0.5, 1)],
+    [
+        (70, 25, 0.5, 1),
+        (500, 3, 0.25, 2),
+        (64, 130, 0, 1),
+        (5, None, 0.5, 1),
+        (1, 1, 0.1, 2),
+        (129, 32, 0.9, 2),
+        (191, 33, 0.5, 2),
+    ],
 )
 def test_fused_activation_equals_torch_layers(path, rng, width, outputs, rate, threads):
     use_threads(threads)

@@ -9,15 +9,31 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel, thread_bounds
-from sbmcd.neural.primitives.dropout import keep_mask
-from sbmcd.neural.primitives.simd import add_rows, dot_rows, lowest_bit, spread_row
+from sbmcd.neural.primitives.backend import (
+    as_array,
+    empty,
+    inlined,
+    is_tuned,
+    kernel,
+    thread_bounds,
+)
+from sbmcd.neural.primitives.bits import bits_from, lowest_bit, transpose_bits
+from sbmcd.neural.primitives.dropout import keep_bits, keep_mask
+from sbmcd.neural.primitives.vectors import (
+    LANES,
+    add,
+    add_product,
+    dot,
+    filled,
+    load,
+    positive_bits,
+    prefetch,
+    store,
+)
 
 _EPSILON = 1e-5
 _MOMENTUM = 0.1
 _CHUNK_ROWS = 256
-_PACK = np.uint64(0x0102040810204080)
-"""Multiplying eight bytes of 0 or 1 by this gathers them as the bits of the top byte."""
 
 
 class NormReluDropout(nn.Module):
@@ -49,71 +65,74 @@ class NormReluDropout(nn.Module):
         if self.training:
             self.steps += 1
             momentum = max(_MOMENTUM, 1 / self.steps)
-            keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device)
             if matrix is not None and is_tuned(x):
-                return self._fused(x, matrix * scale, keep, momentum)
+                return self._fused(x, matrix, momentum)
+            keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device)
             x = functional.batch_norm(x, *state, True, momentum, _EPSILON).relu_()
             x = keep.to(x.dtype).mul_(scale).mul_(x) if self.dropout else x
         else:
             x = functional.batch_norm(x, *state, eps=_EPSILON).relu_()
         return x if matrix is None else x @ matrix
 
-    def _fused(self, x: Tensor, matrix: Tensor, keep: Tensor, momentum: float) -> Tensor:
+    def _fused(self, x: Tensor, matrix: Tensor, momentum: float) -> Tensor:
         if not x.shape[1] == len(self.mean) == len(matrix):
             raise ValueError(f"shapes {x.shape} and {matrix.shape} need width {len(self.mean)}")
         mean, variance = _moments(as_array(x))
-        self.mean.lerp_(mean, momentum)
-        self.variance.lerp_(variance * (len(x) / max(len(x) - 1, 1)), momentum)
-        precision = (variance + _EPSILON).rsqrt()
-        # Rows of whole vectors load faster.
-        padded = functional.pad(matrix, (0, -matrix.shape[1] % 8))
-        out = _Fused.apply(x, self.weight, self.bias, padded, mean, precision, keep)
-        return out[:, : matrix.shape[1]]
+        unbiased = variance * (len(x) / max(len(x) - 1, 1))
+        for running, new in (self.mean.numpy(), mean), (self.variance.numpy(), unbiased):
+            running += momentum * (new - running)
+        keep, scale = keep_bits(x.numel(), self.dropout, self.generator)
+        constants = mean, 1 / np.sqrt(variance + _EPSILON), keep.view(np.int64), scale
+        return _Fused.apply(constants, x, self.weight, self.bias, matrix)
 
 
-def _moments(x: np.ndarray) -> tuple[Tensor, Tensor]:
+def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and variance, summed about a rough mean lest float32 cancel."""
     origin = x[:: math.ceil(len(x) / 16)].mean(0)
     chunks = np.zeros((math.ceil(len(x) / _CHUNK_ROWS), 2, x.shape[1]), np.float32)
     _sum_powers(x, origin, chunks)
     shift, square = chunks.sum(0, dtype=np.float64) / len(x)
-    mean, variance = torch.from_numpy(origin + shift), torch.from_numpy(square - shift**2)
-    return mean.float(), variance.clamp(min=0).float()
+    return (origin + shift).astype(np.float32), np.maximum(square - shift**2, 0, dtype=np.float32)
+
+
+def _in_vectors(matrix: np.ndarray) -> np.ndarray:
+    """An aligned copy, with zeros that fill each row to whole vectors."""
+    height, width = matrix.shape
+    padded = empty(height, width + -width % LANES).numpy()
+    padded[:, :width], padded[:, width:] = matrix, 0
+    return padded
 
 
 class _Fused(torch.autograd.Function):
-    """Keeps only the active units, with x - mean (`centred`) and the activation (`levels`).
-
-    Row u's lie from spans[u, 0] to spans[u, 1] in these arrays.
-    """
+    """Keeps a bit for each unit of each row, which is set if it is active: positive and kept."""
 
     @staticmethod
-    def forward(context: Any, *inputs: Tensor) -> Tensor:
-        x, weight, bias, matrix, mean, precision, keep = map(as_array, inputs)
-        bounds, spans = thread_bounds(range(len(x) + 1)), np.empty((len(x), 2), np.uint64)
-        units, centred, levels = (empty(x.size).numpy() for _ in range(3))
-        gain, active = weight * precision, (spans, units.view(np.int32), centred, levels)
-        out = empty(len(x), matrix.shape[1]).zero_()
-        _forward(bounds, x, keep, mean, gain, bias, matrix, *active, out.numpy())
+    def forward(context: Any, constants: tuple, *inputs: Tensor) -> Tensor:
+        mean, precision, keep, scale = constants
+        x, weight, bias, matrix = map(as_array, inputs)
+        gain, matrix = weight * precision, matrix * scale
+        # The backward pass takes blocks of 64 x 64 bits.
+        active = np.zeros((len(x) + -len(x) % 64, math.ceil(len(mean) / 64)), np.int64)
+        bounds, out = thread_bounds(range(len(x) + 1)), empty(len(x), matrix.shape[1])
+        _forward(bounds, x, keep, mean, gain, bias, _in_vectors(matrix), active, out.numpy())
         context.save_for_backward(inputs[0])
-        context.state = bounds, mean, precision, gain, matrix, active
+        context.state = mean, precision, gain, bias.copy(), matrix, scale, active
         return out
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        bounds, mean, precision, gain, matrix, active = context.state
-        x, gradient, parts = as_array(context.saved_tensors[0]), gradients[0], len(bounds) - 1
-        slopes = empty(x.size).numpy()
-        sums = np.zeros((parts, 2, len(mean)))
-        for_matrix = torch.zeros((parts, *matrix.shape), dtype=torch.float32)
-        outputs = slopes, sums, for_matrix.numpy()
-        _through_product(bounds, as_array(gradient), matrix, *active, *outputs)
-        total, moment = sums.sum(0).astype(np.float32)
+        mean, precision, gain, bias, matrix, scale, active = context.state
+        x, gradient = as_array(context.saved_tensors[0]), _in_vectors(as_array(gradients[0]))
+        bounds = thread_bounds(range(len(active) // 64 + 1))
+        sums = np.zeros((len(bounds) - 1, 2, len(mean), gradient.shape[1]), np.float32)
+        _sum_gradients(bounds, x, mean, active, gradient, sums)
+        plain, weighted = sums = sums.sum(0)[..., : matrix.shape[1]]
+        for_matrix = (scale * gain)[:, None] * weighted + (scale * bias)[:, None] * plain
+        total, moment = np.vecdot(sums, matrix)
         offset, tilt = gain * total / len(x), gain * moment * precision**2 / len(x)
-        for_x = empty(*x.shape)
-        _through_norm(x, mean, gain, offset, tilt, *active[:2], slopes, for_x.numpy())
-        for_weight, for_bias = torch.from_numpy(moment * precision), torch.from_numpy(total)
-        return for_x, for_weight, for_bias, for_matrix.sum(0), None, None, None
+        for_x, gained = empty(*x.shape), _in_vectors(gain[:, None] * matrix)
+        _backward(x, mean, offset, tilt, active, gradient, gained, for_x.numpy())
+        return None, for_x, *map(torch.from_numpy, (moment * precision, total, for_matrix))
 
 
 @kernel
@@ -135,79 +154,97 @@ def _forward(
     gain: np.ndarray,
     bias: np.ndarray,
     matrix: np.ndarray,
-    spans: np.ndarray,
-    units: np.ndarray,
-    centred: np.ndarray,
-    levels: np.ndarray,
+    active: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    width = x.shape[1]
+    """Fills `active`, and `out` with the product. Bit j of a word is its j-th unit."""
+    width, outputs = x.shape[1], matrix.shape[1]
     for part in numba.prange(len(bounds) - 1):
-        row_centred, row_levels = np.empty(width, np.float32), np.empty(width, np.float32)
-        on = np.zeros((width + 63) // 64 * 64, np.uint8)
-        octets, one, at = on.view(np.uint64), np.uint64(1), np.uint64(bounds[part] * width)
+        levels, sums = np.empty(64 * active.shape[1], np.float32), np.empty(outputs, np.float32)
         for row in range(bounds[part], bounds[part + 1]):
             for j in range(width):
-                row_centred[j] = value = x[row, j] - mean[j]
-                row_levels[j] = level = value * gain[j] + bias[j]
+                levels[j] = (x[row, j] - mean[j]) * gain[j] + bias[j]
+            for word in range(active.shape[1]):
+                start = 64 * word
                 # NaN counts as active, so that it reaches the loss.
-                on[j] = keep[row, j] & np.uint8(not level <= 0)
-            first = at
-            for start in range(0, width, 64):
-                bits = np.uint64(0)
-                for i in range(8):
-                    bits |= (octets[start // 8 + i] * _PACK >> np.uint64(56)) << np.uint64(8 * i)
-                while bits:
-                    unit = np.uint64(start) + lowest_bit(bits)
-                    units[at], centred[at], levels[at] = unit, row_centred[unit], row_levels[unit]
-                    bits, at = bits & (bits - one), at + one
-            add_rows(out, row, matrix, units, levels, first, at)
-            spans[row, 0], spans[row, 1] = first, at
+                low, high = load(levels, start), load(levels, start + LANES)
+                positive = positive_bits(low) | positive_bits(high) << LANES
+                active[row, word] = positive & bits_from(keep, row * width + start, width - start)
+            for column in range(0, outputs, LANES):
+                total = filled(0)
+                for word in range(active.shape[1]):
+                    _prefetch_word(x, (row + 2) * width + 64 * word)
+                    bits = active[row, word]
+                    while bits:
+                        unit, bits = 64 * word + lowest_bit(bits), bits & (bits - 1)
+                        level = filled(levels[np.uint64(unit)])
+                        total = add_product(total, level, load(matrix, unit * outputs + column))
+                store(sums, column, total)
+            for j in range(out.shape[1]):
+                out[row, j] = sums[j]
 
 
 @kernel
-def _through_product(
+def _sum_gradients(
     bounds: np.ndarray,
-    gradient: np.ndarray,
-    matrix: np.ndarray,
-    spans: np.ndarray,
-    units: np.ndarray,
-    centred: np.ndarray,
-    levels: np.ndarray,
-    slopes: np.ndarray,
-    sums: np.ndarray,
-    for_matrix: np.ndarray,
-) -> None:
-    """Each active unit's gradient; by thread, its sums with 1 and `centred`, and the matrix's."""
-    for part in numba.prange(len(bounds) - 1):
-        own_matrix, totals, moments = for_matrix[part], sums[part, 0], sums[part, 1]
-        for row in range(bounds[part], bounds[part + 1]):
-            first, last = spans[row, 0], spans[row, 1]
-            for at in range(first, last):
-                slopes[at] = 0
-            dot_rows(gradient, row, matrix, units, slopes, first, last)
-            spread_row(gradient, row, own_matrix, units, levels, first, last)
-            for at in range(first, last):
-                unit, slope, value = np.uint32(units[at]), slopes[at], centred[at]
-                totals[unit] += slope
-                moments[unit] += slope * value
-
-
-@kernel
-def _through_norm(
     x: np.ndarray,
     mean: np.ndarray,
-    gain: np.ndarray,
+    active: np.ndarray,
+    gradient: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """By thread and unit, sums `gradient` over the active rows: as it is, and times x - mean."""
+    width, outputs = x.shape[1], gradient.shape[1]
+    for part in numba.prange(len(bounds) - 1):
+        block = np.empty(64, np.int64)
+        for top in range(64 * bounds[part], 64 * bounds[part + 1], 64):
+            for unit in range(width):
+                if unit % 64 == 0:
+                    transpose_bits(active, top, unit // 64, block)
+                _prefetch_word(x, (top + 64) * width + 64 * unit)
+                centre = mean[unit]
+                for column in range(0, outputs, LANES):
+                    plain, weighted, bits = filled(0), filled(0), block[unit % 64]
+                    while bits:
+                        row, bits = top + lowest_bit(bits), bits & (bits - 1)
+                        above = load(gradient, row * outputs + column)
+                        centred = filled(x[np.uint64(row), unit] - centre)
+                        plain, weighted = add(plain, above), add_product(weighted, centred, above)
+                    at = (2 * np.int64(part) * width + unit) * outputs + column
+                    store(sums, at, add(load(sums, at), plain))
+                    at += width * outputs
+                    store(sums, at, add(load(sums, at), weighted))
+
+
+@kernel
+def _backward(
+    x: np.ndarray,
+    mean: np.ndarray,
     offset: np.ndarray,
     tilt: np.ndarray,
-    spans: np.ndarray,
-    units: np.ndarray,
-    slopes: np.ndarray,
+    active: np.ndarray,
+    gradient: np.ndarray,
+    matrix: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    for row in numba.prange(len(x)):
-        for j in range(x.shape[1]):
-            out[row, j] = (mean[j] - x[row, j]) * tilt[j] - offset[j]
-        for at in range(spans[row, 0], spans[row, 1]):
-            unit = np.uint32(units[at])
-            out[row, unit] += slopes[at] * gain[unit]
+    """The gradient of x: through the mean and the variance, and then through the active units."""
+    width, outputs = x.shape[1], matrix.shape[1]
+    for index in numba.prange(len(x)):
+        row = np.int64(index)
+        for j in range(width):
+            out[index, j] = (mean[j] - x[index, j]) * tilt[j] - offset[j]
+        for column in range(0, outputs, LANES):
+            above = load(gradient, row * outputs + column)
+            for word in range(active.shape[1]):
+                _prefetch_word(x, (row + 2) * width + 64 * word)
+                _prefetch_word(out, (row + 2) * width + 64 * word)
+                bits = active[index, word]
+                while bits:
+                    unit, bits = 64 * word + lowest_bit(bits), bits & (bits - 1)
+                    out[index, np.uint64(unit)] += dot(above, load(matrix, unit * outputs + column))
+
+
+@inlined
+def _prefetch_word(array: np.ndarray, index: int) -> None:
+    prefetch(array, index)
+    prefetch(array, index + LANES)

@@ -27,7 +27,7 @@ def is_tuned(tensor: Tensor) -> bool:
 
 def as_array(tensor: Tensor) -> np.ndarray:
     """A CPU tensor as a kernel's argument, sharing its memory if it is contiguous."""
-    return tensor.detach().contiguous().numpy()
+    return tensor.contiguous().numpy(force=True)
 
 
 def thread_bounds(starts: np.ndarray | range) -> np.ndarray:
@@ -61,8 +61,13 @@ def empty(*shape: int) -> Tensor:
         for blocks in spare.values():
             blocks.clear()
         spare[size] = []
-    block = spare[size].pop() if spare[size] else np.empty(size + 16, np.float32)
-    start = -block.ctypes.data % 64 // 4
-    view = block[start : start + size].reshape(shape)
+    block = spare[size].pop() if spare[size] else _aligned(size)
+    view = block.reshape(shape)
     weakref.finalize(view, spare[size].append, block)
     return torch.from_numpy(view)
+
+
+def _aligned(size: int) -> np.ndarray:
+    block = np.empty(size + 16, np.float32)
+    start = -block.ctypes.data % 64 // 4
+    return block[start : start + size]

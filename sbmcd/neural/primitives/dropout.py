@@ -17,27 +17,38 @@ def device_generator(generator: np.random.Generator, device: torch.device) -> to
     return torch.Generator(device).manual_seed(int(generator.integers(2**63)))
 
 
+def keep_bits(count: int, rate: float, generator: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Words of bits that are 0 with probability `rate`, and the factor that restores the mean.
+
+    The rate is rounded to a multiple of 1/256. Each binary digit of it costs one random bit per
+    value: OR with a fair bit takes a probability p to (1 + p) / 2, AND to p / 2.
+    """
+    kept, size = _kept(rate), math.ceil(count / 64)
+    if kept == _LEVELS:
+        return np.full(size, 2**64 - 1, np.uint64), 1.0
+    words = np.zeros(size, np.uint64)
+    for digit in reversed(f"{kept:08b}".rstrip("0")):
+        fair = generator.integers(2**64, size=size, dtype=np.uint64)
+        words = words | fair if digit == "1" else words & fair
+    return words, _LEVELS / kept
+
+
 def keep_mask(
     shape: tuple[int, ...], rate: float, generator: np.random.Generator, device: torch.device
 ) -> tuple[Tensor, float]:
-    """Bytes that are 0 with probability `rate` and else 1, and the factor that restores the mean.
-
-    The rate is rounded to a multiple of 1/256. On the CPU each binary digit of it costs one
-    random bit per value: OR with a fair bit takes a probability p to (1 + p) / 2, AND to p / 2.
-    """
-    kept = max(round((1 - rate) * _LEVELS), 1)
-    if kept == _LEVELS:
+    """`keep_bits` with a byte for each bit, on any device."""
+    if device.type == "cpu":
+        words, scale = keep_bits(count := math.prod(shape), rate, generator)
+        mask = np.unpackbits(words.view(np.uint8), count=count, bitorder="little")
+        return torch.from_numpy(mask.reshape(shape)), scale
+    if (kept := _kept(rate)) == _LEVELS:
         return torch.ones(shape, dtype=torch.uint8, device=device), 1.0
-    if device.type != "cpu":
-        draws = torch.rand(shape, generator=device_generator(generator, device), device=device)
-        return (draws < kept / _LEVELS).to(torch.uint8), _LEVELS / kept
-    count = math.prod(shape)
-    words = np.zeros(math.ceil(count / 64), np.uint64)
-    for digit in reversed(f"{kept:08b}".rstrip("0")):
-        fair = generator.integers(2**64, size=len(words), dtype=np.uint64)
-        words = words | fair if digit == "1" else words & fair
-    mask = np.unpackbits(words.view(np.uint8), count=count).reshape(shape)
-    return torch.from_numpy(mask), _LEVELS / kept
+    draws = torch.rand(shape, generator=device_generator(generator, device), device=device)
+    return (draws < kept / _LEVELS).to(torch.uint8), _LEVELS / kept
+
+
+def _kept(rate: float) -> int:
+    return max(round((1 - rate) * _LEVELS), 1)
 
 
 def dropout(

@@ -1,4 +1,4 @@
-"""Machine-level pieces for numba kernels: `lowest_bit`, and three loops over picked rows.
+"""Three loops over picked rows, for numba kernels.
 
 Each loop is called as `loop(own, row, other, picked, factors, first, last)`, with C-contiguous
 float32 matrices of one width, and runs over i in range(first, last):
@@ -22,9 +22,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from sbmcd.neural.primitives.vectors import FUSE, add_lanes, broadcast
+
 _LANES = (32, 16, 8, 4, 2, 1)
-_FUSE = ("contract",)
-_INDEX, _LANE = ir.IntType(64), ir.IntType(32)
+_INDEX = ir.IntType(64)
 
 
 class _Panel:
@@ -72,16 +73,11 @@ class _Panel:
         for vector, place in zip(vectors, places, strict=True):
             self.builder.store(vector, place, align=4)
 
-    def broadcast(self, scalar: Any) -> Any:
-        lanes = self.vector.count
-        zeros = ir.VectorType(scalar.type, lanes)(None)
-        vector = self.builder.insert_element(zeros, scalar, _LANE(0))
-        return self.builder.shuffle_vector(vector, zeros, ir.VectorType(_LANE, lanes)(None))
-
     def add_scaled(self, totals: list, factor: Any, vectors: list) -> list:
-        builder, scale = self.builder, self.broadcast(self.builder.load(factor))
+        builder = self.builder
+        scale = broadcast(builder, builder.load(factor), self.vector.count)
         return [
-            builder.fadd(total, builder.fmul(scale, vector, flags=_FUSE), flags=_FUSE)
+            builder.fadd(total, builder.fmul(scale, vector, flags=FUSE), flags=FUSE)
             for total, vector in zip(totals, vectors, strict=True)
         ]
 
@@ -137,25 +133,11 @@ def dot_rows(panel: _Panel) -> None:
     builder, lanes = panel.builder, panel.vector.count
     left, right = panel.load(panel.own)
     # The columns that both vectors hold must count once.
-    gap = panel.broadcast(builder.sub(*reversed(panel.columns)))
+    gap = broadcast(builder, builder.sub(*reversed(panel.columns)), lanes)
     from_end = ir.VectorType(_INDEX, lanes)(list(range(lanes, 0, -1)))
     right = builder.select(builder.icmp_signed("<=", from_end, gap), right, panel.vector(None))
     with panel.each_picked() as (other, factor):
         first, second = panel.load(other)
-        products = builder.fmul(left, first, flags=_FUSE), builder.fmul(right, second, flags=_FUSE)
-        total = builder.fadd(*products, flags=_FUSE)
-        while half := total.type.count // 2:
-            halves = (ir.VectorType(_LANE, half)(list(range(at, at + half))) for at in (0, half))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, each) for each in halves))
-        dot = builder.extract_element(total, _LANE(0))
+        products = builder.fmul(left, first, flags=FUSE), builder.fmul(right, second, flags=FUSE)
+        dot = add_lanes(builder, builder.fadd(*products, flags=FUSE))
         builder.store(builder.fadd(builder.load(factor), dot), factor)
-
-
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
-    """The place of the lowest set bit of a word that is not 0."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: list) -> Any:
-        return builder.cttz(values[0], cgutils.true_bit)
-
-    return types.uint64(types.uint64), generate

@@ -1,8 +1,7 @@
 """A constant CSR matrix, and its differentiable product with a dense one."""
 
 import warnings
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numba
@@ -11,18 +10,12 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from sbmcd.neural.primitives.backend import (
-    as_array,
-    empty,
-    inlined,
-    is_tuned,
-    kernel,
-    thread_bounds,
-)
-from sbmcd.neural.primitives.simd import add_rows, lowest_bit
+from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel
+from sbmcd.neural.primitives.bits import lowest_bit
+from sbmcd.neural.primitives.schedule import Schedule, schedule
+from sbmcd.neural.primitives.simd import add_rows
+from sbmcd.neural.primitives.wide import sum_rows
 
-_TILE_ROWS = 512
-_CACHED_FLOATS = 1 << 16
 _WIDE = 128
 _KEEP_ALL = np.empty(0, np.uint8)
 
@@ -36,22 +29,8 @@ class Rows:
     values: Tensor
     entries: Tensor
     """Where each value lies in the matrix before any transposition, and so in its dropout mask."""
-
-    @cached_property
-    def in_sequence(self) -> tuple[np.ndarray, np.ndarray]:
-        """An order in which to visit the rows, and the work that is done before each."""
-        return self._schedule(np.arange(len(self.starts) - 1))
-
-    @cached_property
-    def by_hub(self) -> tuple[np.ndarray, np.ndarray]:
-        """The same, with rows grouped by their fullest column: in a graph, they share others."""
-        starts, columns = self.starts.numpy(), self.columns.numpy()
-        rank = np.bincount(columns).argsort(kind="stable").argsort()
-        hubs = np.maximum.reduceat(np.append(rank[columns], 0), starts[:-1])
-        return self._schedule(hubs.argsort(kind="stable"))
-
-    def _schedule(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return order, np.append(0, np.cumsum(np.diff(self.starts.numpy())[order] + 2))
+    schedules: dict[tuple[int, int], Schedule] = field(default_factory=dict, init=False, repr=False)
+    """Those made so far, by the width of the product and the number of threads."""
 
 
 @dataclass(frozen=True)
@@ -123,33 +102,20 @@ def _portable(matrix: SparseMatrix, dense: Tensor) -> Tensor:
 
 
 def _tuned(matrix: SparseMatrix, dense: Tensor) -> Tensor:
-    rows, (height, inner), width = matrix.rows, matrix.shape, dense.shape[1]
-    order, work = rows.in_sequence
-    # Where rows are full enough to repay the extra visits, take `dense` a cacheful at a time.
-    span = max(_CACHED_FLOATS // max(width, 1), 1)
-    if len(rows.values) * span < 8 * height * inner:
-        span = max(inner, 1)
-        if width >= _WIDE:
-            order, work = rows.by_hub
-    out = empty(height, width)
-    _multiply(
-        rows.starts.numpy(),
-        rows.columns.numpy(),
-        rows.values.numpy(),
-        rows.entries.numpy(),
-        _KEEP_ALL if matrix.keep is None else matrix.keep.numpy(),
-        np.float32(matrix.scale),
-        as_array(dense),
-        span,
-        order,
-        thread_bounds(work),
-        out.numpy(),
-    )
+    rows, (inner, width) = matrix.rows, dense.shape
+    if (key := (width, numba.get_num_threads())) not in rows.schedules:
+        stored = rows.columns.numpy(), rows.values.numpy(), rows.entries.numpy()
+        rows.schedules[key] = schedule(rows.starts.numpy(), stored, inner, width, width >= _WIDE)
+    out = empty(matrix.shape[0], width)
+    keep = _KEEP_ALL if matrix.keep is None else matrix.keep.numpy()
+    _multiply(*rows.schedules[key], keep, np.float32(matrix.scale), as_array(dense), out.numpy())
     return out
 
 
 @kernel
 def _multiply(
+    bounds: np.ndarray,
+    rows: np.ndarray,
     starts: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
@@ -157,65 +123,36 @@ def _multiply(
     keep: np.ndarray,
     scale: np.float32,
     dense: np.ndarray,
-    span: int,
-    order: np.ndarray,
-    bounds: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fills a tile of `out` at a time, from `span` rows of `dense` at a time."""
+    width = out.shape[1]
+    # Rows that are written in one run need not pass through the cache.
+    stream = len(rows) == len(out) and width % 4 == 0
     for part in numba.prange(len(bounds) - 1):
-        one = np.uint64(1)
-        cursors = np.empty(_TILE_ROWS, np.uint64)
-        picked, factors = np.empty(64, np.uint64), np.empty(64, np.float32)
-        for tile in range(bounds[part], bounds[part + 1], _TILE_ROWS):
-            for limit in range(span, max(len(dense), 1) + span, span):
-                for i in range(min(_TILE_ROWS, bounds[part + 1] - tile)):
-                    row = order[tile + i]
-                    if limit == span:
-                        cursors[i] = starts[row]
-                        for j in range(out.shape[1]):
-                            out[row, j] = 0
-                    at, end = cursors[i], np.uint64(starts[row + 1])
-                    while at < end and columns[at] < limit:
-                        # Up to 64 values' fates go into a word first: a branch on each is slow.
-                        first, kept, bit = at, np.uint64(0), one
-                        while at < end and columns[at] < limit and bit:
-                            kept |= bit * keep[np.uint64(entries[at])] if len(keep) else bit
-                            at, bit = at + one, bit << one
-                        count = 0
-                        while kept:
-                            entry = first + lowest_bit(kept)
-                            picked[count], factors[count] = columns[entry], values[entry] * scale
-                            kept, count = kept & (kept - one), count + 1
-                        if out.shape[1] < _WIDE:
-                            add_rows(out, row, dense, picked, factors, 0, count)
-                        else:
-                            count = _add_groups(out, row, dense, picked, factors, count, 8)
-                            count = _add_groups(out, row, dense, picked, factors, count, 4)
-                            count = _add_groups(out, row, dense, picked, factors, count, 2)
-                            count = _add_groups(out, row, dense, picked, factors, count, 1)
-                    cursors[i] = at
-
-
-@inlined
-def _add_groups(
-    out: np.ndarray,
-    row: int,
-    dense: np.ndarray,
-    picked: np.ndarray,
-    factors: np.ndarray,
-    count: int,
-    size: int,
-) -> int:
-    """`add_rows` for wide rows, `size` at a time and from end to end, as suits the prefetcher.
-
-    Returns how many are left. It vectorises only inside a `prange`, where arrays cannot alias.
-    """
-    while count >= size:
-        count -= size
-        for j in range(out.shape[1]):
-            total = out[row, j]
-            for i in range(size):
-                total += factors[np.uint64(count + i)] * dense[picked[np.uint64(count + i)], j]
-            out[row, j] = total
-    return count
+        scratch = np.empty((2, width), np.float32)
+        for j in range(width):
+            scratch[0, j] = 0
+        picked, factors = columns, values
+        if len(keep):
+            picked, factors = np.empty(len(dense), columns.dtype), np.empty(len(dense), np.float32)
+        for run in range(bounds[part], bounds[part + 1]):
+            row, first, last = rows[run], starts[run], starts[run + 1]
+            row, fresh = max(row, ~row), row >= 0
+            if len(keep):
+                count = 0
+                for start in range(first, last, 64):
+                    # Up to 64 values' fates go into a word first: a branch on each is slow.
+                    kept = np.int64(0)
+                    for i in range(min(64, last - start)):
+                        kept |= np.int64(keep[np.uint64(entries[np.uint64(start + i)])]) << i
+                    while kept:
+                        at, to = np.uint64(start + lowest_bit(kept)), np.uint64(count)
+                        picked[to], factors[to] = columns[at], values[at] * scale
+                        kept, count = kept & (kept - 1), count + 1
+                first, last = 0, count
+            if width >= _WIDE:
+                sum_rows(out, row, dense, picked, factors, first, last, scratch, fresh, stream)
+            else:
+                for j in range(width * fresh):
+                    out[row, j] = 0
+                add_rows(out, row, dense, picked, factors, first, last)
