@@ -43,6 +43,6 @@ def features_lead(
 
     if saving(features, partitions[0]) >= saving(edges, by_edges):
         return True
-    directions = np.count_nonzero(shared > 0.2 * edges.modularity)
+    directions = int((shared > 0.2 * edges.modularity).sum())
     rich = descriptors.shape[1] >= _RICH and not edges_are_clear
     return rich and directions * features.edge_evidence >= 1.5 * edges.edge_evidence

@@ -65,7 +65,7 @@ def lloyd(points: np.ndarray, labels: np.ndarray, steps: int) -> np.ndarray:
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, steps: int = 20) -> np.ndarray:
     """Exactly k clusters from greedy k-means++ seeds, even if some points coincide."""
     squares = (points**2).sum(axis=1)
-    seeds, distances = [], np.full(len(points), 1e9)
+    seeds, distances = list[int](), np.full(len(points), 1e9)
     for _ in range(k):
         odds = distances + 1e-12
         odds[seeds] = 0

@@ -28,7 +28,7 @@ def merges(
         if not len(first):
             return
         wanted = min(1 + int(_MERGED_PER_ROUND * len(counts)), len(counts) - fewest)
-        step, taken = np.arange(len(counts)), set()
+        step, taken = np.arange(len(counts)), set[int]()
         for pair in zip(first[: 2 * wanted].tolist(), second[: 2 * wanted].tolist(), strict=True):
             if taken.isdisjoint(pair) and len(taken) < 2 * wanted:
                 taken.update(pair)

@@ -27,6 +27,8 @@ _FEATURE_WEIGHT = 0.5
 RIDGE = 0.02
 """Added to the covariance within communities, which a categorical feature can bring to 0."""
 _STEPS = 10
+_TEMPERATURE = 3.0
+"""Softens the answer, since mean-field inference counts the same evidence more than once."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,12 @@ def refine(
     for _ in range(_STEPS):
         heard = witnesses.heard(memberships)
         current = model or BlockModel.estimate(witnesses, memberships, heard)
+        odds = anchor + current.log_odds(witnesses, heard)
         # Half steps, since all nodes move at once.
-        memberships += probabilities(anchor + current.log_odds(witnesses, heard))
+        memberships += probabilities(odds)
         memberships /= 2
     assert current is not None
-    return memberships, current
+    return probabilities(odds / _TEMPERATURE), current
 
 
 def naming_cost(descriptors: np.ndarray, labels: np.ndarray) -> float:

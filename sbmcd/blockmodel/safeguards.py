@@ -1,14 +1,14 @@
 """Checks on what training and refinement made of the start."""
 
 import numpy as np
-from scipy.special import entr
 
 from sbmcd.config.fit import Settings
 
 
 def has_collapsed(labels: np.ndarray, start: np.ndarray) -> bool:
-    """Whether under half of the start's entropy is left."""
-    return _entropy(labels) < 0.5 * _entropy(start)
+    """Whether the nodes outside the largest community are under half of what they were."""
+    now, before = (np.bincount(each[start >= 0] + 1, minlength=1) for each in (labels, start))
+    return bool(now.sum() - now.max() < 0.5 * (before.sum() - before.max()))
 
 
 def pins(
@@ -31,8 +31,3 @@ def pins(
         else:
             free = (pinned < 0) & (labels >= 0)
             pinned[np.where(free, memberships[:, short.argmax()], -1).argmax()] = short.argmax()
-
-
-def _entropy(labels: np.ndarray) -> float:
-    sizes = np.bincount(labels[labels >= 0])
-    return float(entr(sizes / max(sizes.sum(), 1)).sum())

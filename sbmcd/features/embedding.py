@@ -61,7 +61,7 @@ class Agreement:
 
     @classmethod
     def measure(cls, descriptors: np.ndarray, links: sparse.csr_array, general: bool) -> Self:
-        n, d = descriptors.shape
+        d = descriptors.shape[1]
         scale = sparse.diags_array(np.maximum(links.sum(axis=1), 1e-9) ** -0.5)
         walk = (scale @ links @ scale).astype(np.float32)
         linked = max(np.count_nonzero(np.diff(links.indptr)), 1)

@@ -48,10 +48,10 @@ class Started(nn.Module):
         deep = self.encoder(x, graph) * (self.gate * _GATE_GAIN)
         if self.training:
             x = dropout(x, self.rate, self.generator)
-            basis = dropout(basis, self.rate * self.hides_start, self.generator)
+        start = dropout(basis, self.rate * self.hides_start * self.training, self.generator)
         own = _SKIP_GAIN * (x @ self.skip - self.mean @ self.skip)
         near = graph @ (own + graph @ own)
-        return basis @ self.centres + self.offsets + own + self.trust * (near + deep)
+        return start @ self.centres + self.offsets + own + self.trust * (near + deep)
 
 
 def feature_loss(memberships: Tensor, descriptors: Tensor, graph: GraphSums) -> Tensor:

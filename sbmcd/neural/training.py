@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -48,7 +49,7 @@ def train(
     lowest, stale = math.inf, 0
     module.train().zero_grad()
     began = time.perf_counter()
-    with reusing_memory(), torch.enable_grad():
+    with reusing_memory(), torch.enable_grad(), np.errstate(all="ignore"):
         while len(losses) < epochs and not (early_stopping and stale == patience):
             unread = []
             for _ in range(min(check_every, epochs - len(losses))):

@@ -55,7 +55,7 @@ def no_start(
         raise InputError(_NOTHING)
     if graph.weighted and LOSSES[settings.loss].binary:
         observer.note(f"In its published form, {settings.loss} ignores the weights.")
-    nodes = graph.nodes if graph.features else np.count_nonzero(graph.linked)
+    nodes = graph.nodes if graph.features else int(graph.linked.sum())
     width = settings.k or min(settings.max_k or PAPER_WIDTH, nodes)
     _check_room(width, 1, nodes, dense=True)
     return Start(np.full(graph.nodes, -1), width, None, parts)
@@ -92,7 +92,7 @@ def find_start(
             smoothing, points = Smoothing.fit(descriptors, reducer.spreads, agreement, trust, links)
             search = PointSearch(points, rng)
             if structured:
-                lead = (settings.k or 0) > np.count_nonzero(graph.linked) or features_lead(
+                lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
                     nodes,
                     search.infer(),
                     edges.infer(),
@@ -113,7 +113,7 @@ def find_start(
         if not trust:
             _set_features_aside(parts, "they are unrelated to the edges", observer)
 
-    labels = _resolve(edges, settings, np.count_nonzero(graph.linked), dense=general)
+    labels = _resolve(edges, settings, int(graph.linked.sum()), dense=general)
     if not settings.k and edges.infer().max() < edges.fewest:
         within = " inside any connected component" if edges.fewest > 1 else ""
         observer.note(f"No community structure{within}: a random graph would split as well.")

@@ -79,10 +79,10 @@ def view_of(graph: Graph, model: Model) -> View:
         witnesses = Witnesses(adjacency.astype(np.float32), graph.directed, nothing)
         features = None
         if values is None:
-            values, described = one_hot(known, len(model.ids)), False
+            values, described = one_hot(known, len(model.ids)), np.zeros(graph.nodes, bool)
         elif graph.features is not None and model.encoding is not None:
             values = graph.features.matrix
-            if model.settings.variational:  # Nothing normalises them later. 0 and 1 stay the same.
+            if model.settings.variational:  # Tames large values, and keeps 0 and 1.
                 values = features = np.arcsinh(values.astype(np.float32)) / np.arcsinh(1)
         inputs = Inputs(values, adjacency, features=features)
         return View(inputs, witnesses, known, described | graph.linked)
@@ -115,19 +115,21 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
     if "start" in model.parts:
         columns = model.parts["start"]["columns"]
         members = one_hot(np.append(columns, -1)[labels]).astype(np.float32).toarray()
-        centres = BlockModel.estimate(
-            view.witnesses, members, view.witnesses.heard(members)
-        ).log_rates
-        offsets, trust = np.zeros(members.shape[1]), np.array(1.0)
+        blocks = BlockModel.estimate(view.witnesses, members, view.witnesses.heard(members))
+        centres, offsets, trust = blocks.log_rates, np.zeros(members.shape[1]), 1.0
         # The edges' loss is per edge and the features' per node, where they count half.
         weight = len(basis) / max(view.inputs.links.sum(), len(basis))
     else:
-        (centres, offsets), trust = cluster_logits(basis, labels), model.parts["balance"]["trust"]
-        weight = _LEADING_FEATURES
-    mean = np.asarray(view.inputs.values.mean(axis=0))
-    balance = {"trust": trust, "feature_weight": np.array(weight)}
-    has_points = np.array("start" not in model.parts)
-    return {"centres": centres, "offsets": offsets, "mean": mean, "has_points": has_points} | balance
+        centres, offsets = cluster_logits(basis, labels)
+        trust, weight = float(model.parts["balance"]["trust"]), _LEADING_FEATURES
+    return {
+        "centres": centres,
+        "offsets": offsets,
+        "mean": np.asarray(view.inputs.values.mean(axis=0)),
+        "trust": np.array(trust),
+        "feature_weight": np.array(weight),
+        "has_points": np.array("start" not in model.parts),
+    }
 
 
 def training_graph(view: View, settings: Settings) -> sparse.csr_array:
