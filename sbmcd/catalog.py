@@ -71,20 +71,14 @@ _AUTOENCODERS = "sbmcd.neural.variational.models"
 _variational = partial(
     LossRow, binary=True, activation="none", options=("negatives", "latent"), variational=True
 )
-_PUBLISHED = {
-    "encoder": "plaingcn",
-    "hidden": 32,
-    "learning_rate": 0.01,
-    "weight_decay": 0.0,
-    "refine": False,
-}
+_PUBLISHED = {"hidden": 32, "learning_rate": 0.01, "weight_decay": 0.0, "refine": False}
 
 LOSSES = _Losses(
     PAPER_LOSSES,
     vgae=_variational(
         f"{_AUTOENCODERS}:VGAE",
         "variational graph autoencoder",
-        settings=_PUBLISHED | {"latent": 16, "epochs": 200, "dropout": 0.0},
+        settings=_PUBLISHED | {"encoder": "plaingcn", "latent": 16, "epochs": 200, "dropout": 0.0},
     ),
     dglfrm=_variational(
         f"{_AUTOENCODERS}:DGLFRM",

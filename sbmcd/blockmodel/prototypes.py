@@ -11,14 +11,12 @@ from sbmcd.blockmodel.points import means, unit_rows
 from sbmcd.config.fit import Settings
 from sbmcd.core.membership import one_hot, renumber
 
-_SOFTNESS = 0.03
-_TIED = 1 / 3
-"""Two groups are tied if the pairs between them link this often, relative to those inside."""
+_TINY = 1e-6
 
 
 @dataclass(frozen=True)
 class Prototypes:
-    """A direction for each community. A node belongs to one as far as its vector points along."""
+    """A direction for each community. A node whose vector lies between two is in both."""
 
     directions: np.ndarray
 
@@ -43,8 +41,14 @@ class Prototypes:
         return cls(unit_rows(means(directions, labels)[0]))
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        """Their softmax is in proportion to the cosines' positive parts, smoothed at 0."""
-        return np.log(np.logaddexp(0, unit_rows(vectors) @ self.directions.T / _SOFTNESS))
+        """The log of a node's share in each community, relative to that in its nearest.
+
+        Along the line from the nearest prototype to another, it rises from 0 to 1 at the middle.
+        """
+        cosines = unit_rows(vectors) @ self.directions.T
+        behind = cosines.max(axis=1, keepdims=True) - cosines
+        apart = np.maximum(1 - self.directions @ self.directions.T, _TINY)[cosines.argmax(axis=1)]
+        return np.log(np.maximum(1 - behind / apart, _TINY))
 
 
 def effective_dimensions(codes: np.ndarray) -> int:
@@ -53,10 +57,13 @@ def effective_dimensions(codes: np.ndarray) -> int:
 
 
 def _without_intersections(labels: np.ndarray, links: sparse.csr_array) -> np.ndarray:
-    """Gives -1 to each cluster that is tied to two others which are not tied to each other."""
+    """Gives -1 to each cluster that two others would claim, though they keep apart themselves.
+
+    A cluster claims a smaller one that it links to at least half as densely as to itself.
+    """
     members, sizes = one_hot(labels), np.bincount(labels)
     density = (members.T @ links @ members).toarray() / np.outer(sizes, sizes)
-    tied = density > _TIED * np.minimum.outer(density.diagonal(), density.diagonal())
-    np.fill_diagonal(tied, True)
-    between = np.array([not tied[np.ix_(row, row)].all() for row in tied])
-    return labels if between.all() else renumber(np.where(between[labels], -1, labels))
+    claims = density * (density > density.diagonal() / 2) * (sizes > sizes[:, None])
+    np.fill_diagonal(density, np.inf)
+    between = np.array([(density < np.minimum.outer(row, row) / 2).any() for row in claims])
+    return renumber(np.where(between[labels], -1, labels))
