@@ -1,9 +1,11 @@
 """GraphSAGE, GAT and GIN (Appendix E): the paper's network on PyTorch Geometric's layers.
 
-Those layers take dense inputs only. Each begins with a linear map, though, so that map is taken
+Those layers take dense inputs only. Each is linear in them at first, though, so that map is taken
 out of the layer and applied before it, where sparse inputs stay sparse. The function is the same.
 All three ignore the edges' weights.
 """
+
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,25 +15,36 @@ from sbmcd.neural.encoders.gcn import GCN, Layer, glorot
 from sbmcd.neural.encoders.neighbours import Neighbours
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
-_NARROWEST_PERCEPTRON = 32
+
+class _Projected(Layer):
+    """x @ weight, which a subclass's `passed(projected, graph)` sends over the arcs."""
+
+    def forward(self, x: Tensor | SparseMatrix, graph: Neighbours) -> Tensor:
+        return self.biased(self.passed(x @ self.weight, graph))
+
+    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
+        return self.biased(self.passed(activation(x, self.weight), graph))
+
+    def passed(self, projected: Tensor, graph: Any) -> Tensor:
+        raise NotImplementedError
 
 
-class SageLayer(Layer):
-    """mean(x of the neighbours) W + x W_own + bias (Hamilton et al. 2017)."""
+class SageLayer(_Projected):
+    """mean(x of the neighbours) W + x W_own + bias (Hamilton et al. 2017); weight = [W, W_own]."""
 
     def __init__(
         self, inputs: int, outputs: int, generator: np.random.Generator, bias: bool = True
     ) -> None:
         super().__init__(inputs, outputs, generator, bias)
-        self.own = glorot(inputs, outputs, generator)
+        self.weight = glorot(inputs, 2 * outputs, generator)
         self.messages = SAGEConv(1, outputs)
         self.messages.lin_l = self.messages.lin_r = nn.Identity()
 
-    def forward(self, x: Tensor | SparseMatrix, graph: Neighbours) -> Tensor:
-        return self.biased(self.messages((x @ self.weight, x @ self.own), graph.incoming))
+    def passed(self, projected: Tensor, graph: Neighbours) -> Tensor:
+        return self.messages(projected.chunk(2, dim=1), graph.incoming)
 
 
-class AttentionLayer(Layer):
+class AttentionLayer(_Projected):
     """One head of attention over a node and its neighbours (Veličković et al. 2018).
 
     It holds a message for each arc, so its memory is arcs x outputs.
@@ -46,24 +59,21 @@ class AttentionLayer(Layer):
         for attention in (self.messages.att_src, self.messages.att_dst):
             attention.data[0] = glorot(1, outputs, generator).data
 
-    def forward(self, x: Tensor | SparseMatrix, graph: Neighbours) -> Tensor:
-        return self.biased(self.messages(x @ self.weight, graph.edge_index))
+    def passed(self, projected: Tensor, graph: Neighbours) -> Tensor:
+        return self.messages(projected.contiguous(), graph.edge_index)
 
 
-class IsomorphismLayer(Layer):
-    """A perceptron of two layers on x + sum(x of the neighbours): GIN-0 (Xu et al. 2019)."""
+class IsomorphismLayer(_Projected):
+    """(x + sum(x of the neighbours)) W + bias: GIN-0 with one linear map (Xu et al. 2019)."""
 
     def __init__(
         self, inputs: int, outputs: int, generator: np.random.Generator, bias: bool = True
     ) -> None:
-        inner = max(outputs, _NARROWEST_PERCEPTRON)
-        super().__init__(inputs, inner, generator)
+        super().__init__(inputs, outputs, generator, bias)
         self.messages = GINConv(nn.Identity())
-        self.last = Layer(inner, outputs, generator, bias)
 
-    def forward(self, x: Tensor | SparseMatrix, graph: Neighbours) -> Tensor:
-        summed = self.biased(self.messages(x @ self.weight, graph.incoming))
-        return self.last.biased(summed.relu() @ self.last.weight)
+    def passed(self, projected: Tensor, graph: Neighbours) -> Tensor:
+        return self.messages(projected, graph.incoming)
 
 
 class SAGE(GCN):
