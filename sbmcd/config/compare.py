@@ -32,7 +32,7 @@ class Comparison(FitFlags):
     losses: str | None = _compared(
         None, "Names, or module:function. Default: the paper's ten.", metavar="A,B"
     )
-    encoders: str = _compared(Settings.encoder, "Names of encoders.", metavar="A,B")
+    encoders: str | None = _compared(None, "Names. Default: each loss's own.", metavar="A,B")
     trials: int | None = _compared(
         None, f"Seeds for each row. Default: {TRIALS}; paper: {PAPER_TRIALS}.", metavar="N", low=1
     )
@@ -52,10 +52,11 @@ class Comparison(FitFlags):
         # A flag that no loss reads goes to all, to be refused with the reason.
         read = {name for loss in losses for name in LOSSES[loss].options}
         rows = []
-        for loss, encoder in product(losses, _names(self.encoders)):
+        encoders = [{"encoder": name} for name in _names(self.encoders or "")] or [{}]
+        for loss, encoder in product(losses, encoders):
             others = read.difference(LOSSES[loss].options)
             own = {name: value for name, value in given.items() if name not in others}
-            rows.append(Settings.create(loss=loss, encoder=encoder, **own))
+            rows.append(Settings.create(loss=loss, **encoder, **own))
         return rows
 
     @property
@@ -72,7 +73,7 @@ class Comparison(FitFlags):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.rows:
-            raise InputError("Nothing to compare. Name a loss in --losses and one in --encoders.")
+            raise InputError("Nothing to compare. Name a loss in --losses.")
         if self.validation_share + self.test_share >= 1:
             raise InputError("--validation-share and --test-share leave no nodes to train on.")
         if not self.is_inductive and {self.validation_share, self.test_share} != {_SHARE}:

@@ -112,6 +112,7 @@ def test_the_papers_protocol_picks_the_overlap_threshold(sbmcd):
 def test_a_flag_goes_only_to_the_losses_that_read_it():
     rows = Comparison(losses="markov, poisson", markov_time=3, negatives=2, hidden=8).rows
     assert [(row.markov_time, row.negatives, row.hidden) for row in rows] == [(3, 0, 8), (1, 2, 8)]
+    assert [row.encoder for row in Comparison(losses="match,vgae").rows] == ["gcn", "plaingcn"]
     assert len(Comparison(preset="paper").runs) == 100
 
 

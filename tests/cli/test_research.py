@@ -57,9 +57,9 @@ def test_it_learns_from_random_weights(choice):
 def test_predict_repeats_a_fit_on_node_inputs(tmp_path, kind, preset):
     detector = CommunityDetector(preset=preset, node_inputs=kind, epochs=3, **QUICK).fit(GRAPH)
     detector.save(tmp_path / "model")
-    beliefs = CommunityDetector.load(tmp_path / "model").predict_proba(GRAPH)
-    assert np.array_equal(beliefs.argmax(axis=1), detector.labels_)
-    np.testing.assert_allclose(beliefs.max(axis=1), detector.confidence_, rtol=0.01)
+    loaded = CommunityDetector.load(tmp_path / "model")
+    assert np.array_equal(loaded.predict(GRAPH), detector.labels_)
+    assert np.array_equal(loaded.predict_proba(GRAPH), detector.predict_proba(GRAPH))
     (first,) = (each for name, each in detector.model_.parts["network"].items() if "first" in name)
     assert len(first) in {"centralities": [6], "deepwalk": [64]}.get(kind, range(30, 46))
 
