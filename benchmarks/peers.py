@@ -60,7 +60,8 @@ def dmon(task: Task, seed: int, epochs: int = 1000) -> np.ndarray:
 
     One 64-wide GCN layer with a learned skip in place of self-loops, SELU, dropout 0.5 on the
     logits, collapse regularisation 1, Adam at 0.001 and 16 clusters unless k is given. Without
-    features its input is the adjacency.
+    features its input is the adjacency. Features that are over a fifth full are centred: left as
+    they are, their common mean drowns the rest and it learns almost nothing.
     """
     import torch
 
@@ -81,6 +82,7 @@ def dmon(task: Task, seed: int, epochs: int = 1000) -> np.ndarray:
     inputs = adjacency if task.features is None else task.features.astype(np.float32)
     if inputs.nnz > 0.2 * np.prod(inputs.shape):
         inputs = inputs.toarray()
+        inputs -= inputs.mean(axis=0)
     n, k, width = adjacency.shape[0], task.k or 16, 64
     degree, volume = adjacency.sum(axis=1), float(adjacency.sum())
     scale = sparse.diags_array(np.where(degree > 0, degree, 1) ** -0.5)
