@@ -1,9 +1,10 @@
 """The `sbmcd` program: its commands, and how it ends."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from sbmcd import __version__
 from sbmcd.cli.compare import compare
@@ -16,17 +17,38 @@ from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
 from sbmcd.errors import SbmcdError
 
+
+class _BareSwitches:
+    """Keeps Typer from listing a switch as if it took a value, `<bool>`."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if isinstance(parameter, TyperOption) and parameter.is_flag:
+                parameter.metavar = ""
+        return parameters
+
+
+class _Program(_BareSwitches, TyperGroup):
+    pass
+
+
+class _Command(_BareSwitches, TyperCommand):
+    pass
+
+
 app = typer.Typer(
+    cls=_Program,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("fit")(with_options(fit))
-app.command("predict")(with_options(predict))
-app.command("links")(with_options(links))
-app.command("eval")(with_options(evaluate))
-app.command("generate")(with_options(generate))
-app.command("compare")(with_options(compare))
+app.command("fit", cls=_Command)(with_options(fit))
+app.command("predict", cls=_Command)(with_options(predict))
+app.command("links", cls=_Command)(with_options(links))
+app.command("eval", cls=_Command)(with_options(evaluate))
+app.command("generate", cls=_Command)(with_options(generate))
+app.command("compare", cls=_Command)(with_options(compare))
 
 
 def _print_version(asked: bool) -> None:

@@ -54,17 +54,23 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     reading: ReadOptions,
 ) -> None:
-    """Score communities against known ones, or against the graph."""
+    """Score communities against known ones, or against the graph.
+
+    \b
+    sbmcd eval communities.csv known-groups.csv
+    sbmcd eval communities.csv people.xlsx --truth-column department --json
+    sbmcd eval communities.csv --edges edges.csv
+    """
     if truth is None and edges is None:
         raise InputError("Nothing to score against. Give TRUTH, --edges EDGES or both.")
     if truth is None and truth_column is not None:
         raise InputError("--truth-column needs a TRUTH file.")
-    if [found, truth, edges].count("-") > 1:
-        raise InputError("Only one file can be standard input (-).")
 
     from sbmcd.formats.labels import read_labels
+    from sbmcd.formats.source import check_one_stdin
     from sbmcd.workflows.evaluate import against_graph, against_truth
 
+    check_one_stdin(found, truth, edges)
     terminal = Terminal()
     scores: dict[str, Any] = {}
     communities = read_labels(found, observer=terminal)

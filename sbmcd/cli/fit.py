@@ -16,7 +16,6 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.notes import Notebook
 from sbmcd.core.observer import SILENT
-from sbmcd.errors import InputError
 
 
 def _file(help: str) -> Any:
@@ -50,12 +49,12 @@ def fit(
     """
     from sbmcd.formats.assignments import check_assignments, write_assignments
     from sbmcd.formats.output import atomic_output, check_outputs
+    from sbmcd.formats.source import check_one_stdin
     from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
     observer, began = Notebook(SILENT if quiet and not dry_run else Terminal()), time.perf_counter()
-    if match == "-" and "-" in (edges, features):
-        raise InputError("Only one file can come from standard input. Give the other's path.")
+    check_one_stdin(edges, features, match)
     outputs = [output or "-", report, plot, summary, memberships, save_model]
     check_outputs(outputs, [edges, features, match])
     check_names(report, plot)

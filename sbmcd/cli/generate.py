@@ -21,7 +21,13 @@ def generate(
         ),
     ] = None,
 ) -> None:
-    """Make a graph with planted communities."""
+    """Make a graph with planted communities.
+
+    \b
+    sbmcd generate --k 16 -o planted
+    sbmcd generate --k 8 --nodes 5000 --mixing 0.5 --overlap 0.2 -o harder
+    sbmcd generate --k 8 | sbmcd fit -
+    """
     from sbmcd.workflows.generate import write_generated
 
     write_generated(options, output, Terminal())

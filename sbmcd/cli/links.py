@@ -11,7 +11,6 @@ from sbmcd.config.fit import Machine
 from sbmcd.config.links import DEFAULT_MISSING, LinkOptions
 from sbmcd.config.reading import Layout, ReadOptions
 from sbmcd.core.observer import SILENT
-from sbmcd.errors import InputError
 
 
 def links(
@@ -49,12 +48,11 @@ def links(
     from sbmcd.formats.links import check_links, read_pairs, write_links
     from sbmcd.formats.model import read_model
     from sbmcd.formats.output import check_outputs
-    from sbmcd.formats.source import open_source
+    from sbmcd.formats.source import check_one_stdin, open_source
     from sbmcd.workflows.load import load_graph
 
     inputs = [model_path, edges, features, asked.pairs]
-    if inputs.count("-") > 1:
-        raise InputError("Only one file can come from standard input. Give the others' paths.")
+    check_one_stdin(*inputs)
     observer = SILENT if quiet and not dry_run else Terminal()
     check_outputs([output or "-"], inputs)
     model = read_model(model_path)

@@ -45,12 +45,13 @@ def _flags(group: type[Options]) -> Iterator[inspect.Parameter]:
         if switch and item.default is not False:
             name += f"/--no-{name[2:]}"
         choices = f" One of: {', '.join(spec.choices)}." if spec.choices else ""
+        default = "" if switch or item.default is None else f" Default: {item.default}."
         declaration = typer.Option(
             name,
-            help=spec.help + choices,
+            help=spec.help + choices + default,
             metavar=spec.metavar or ("NAME" if spec.choices else None),
             rich_help_panel=spec.panel,
-            show_default=False if switch or item.default is None else str(item.default),
+            show_default=False,
         )
         yield inspect.Parameter(
             item.name,

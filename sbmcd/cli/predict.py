@@ -10,7 +10,6 @@ from sbmcd.cli.console import Terminal, say
 from sbmcd.config.fit import Machine
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.observer import SILENT
-from sbmcd.errors import InputError
 
 
 def predict(
@@ -36,10 +35,10 @@ def predict(
     from sbmcd.formats.assignments import check_assignments, write_assignments
     from sbmcd.formats.model import read_model
     from sbmcd.formats.output import check_outputs
+    from sbmcd.formats.source import check_one_stdin
     from sbmcd.workflows.load import load_graph
 
-    if model_path == "-" and "-" in (edges, features):
-        raise InputError("Only one file can come from standard input. Give the other's path.")
+    check_one_stdin(model_path, edges, features)
     observer = SILENT if quiet and not dry_run else Terminal()
     check_outputs([output or "-", memberships], [model_path, edges, features])
     model = read_model(model_path)

@@ -15,6 +15,8 @@ from sbmcd.core.ids import canonical, numbered
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 
+_LIGHTEST, _HEAVIEST = 1e-290, 1e290
+
 
 @dataclass(frozen=True)
 class EdgeList:
@@ -92,6 +94,11 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
         observer.note(f"Rows that repeat a pair, {merged}: {repeats:,}.")
     if not np.isfinite(totals).all():
         raise InputError("The weights of a repeated pair add up to infinity. Scale them down.")
+    if len(totals) and not _LIGHTEST <= (top := totals.max()) <= _HEAVIEST:
+        raise InputError(
+            f"The largest weight is {top:.3g}, and sums of weights are only safe if it is between "
+            f"{_LIGHTEST} and {_HEAVIEST}. Rescale the weights; their unit changes nothing."
+        )
 
     starts = np.searchsorted(distinct, np.arange(len(ids) + 1) << 32)
     starts = starts.astype(sparse.get_index_dtype(maxval=len(distinct)))

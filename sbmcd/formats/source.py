@@ -125,6 +125,11 @@ class Source:
         return archive
 
 
+def check_one_stdin(*paths: str | None) -> None:
+    if paths.count("-") > 1:
+        raise InputError("Only one file can come from standard input. Give the other's path.")
+
+
 def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Source:
     """Read a file, a pipe or `-` once, and decompress it."""
     name = "standard input" if path == "-" else path

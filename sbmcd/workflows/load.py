@@ -1,5 +1,6 @@
 """From files to a Graph, with an account of what was read."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +13,9 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.ids import lookalikes
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
-from sbmcd.formats.features import read_features
+from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.graphs.reader import read_edges
-from sbmcd.formats.source import open_source
+from sbmcd.formats.source import check_one_stdin, open_source
 
 
 def load_graph(
@@ -28,24 +29,35 @@ def load_graph(
 
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
     """
-    if edges is None and features is None:
-        raise InputError("There is nothing to read. Give an edge file, or --features.")
-    if edges == features == "-":
-        raise InputError("Only one file can come from standard input. Give the other's path.")
+    check_one_stdin(edges, features)
+
+    def joined(linked: pa.Array | None) -> NodeFeatures:
+        source = open_source(str(features), options.feature_layout, observer)
+        return read_features(source, options, linked, encoding)
 
     with observer.stage("Reading"):
-        nowhere = np.empty(0, dtype=int)
-        listed = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
+        listed = None
         if edges is not None:
             listed = read_edges(open_source(edges, options.edge_layout, observer), options)
-        found = None
-        if features is not None:
-            source = open_source(features, options.feature_layout, observer)
-            linked = None if edges is None else listed.ids.unique()
-            found = read_features(source, options, linked, encoding)
-            listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
-        graph = build_graph(listed, options.count_repeats, observer)
+        return assemble(listed, None if features is None else joined, options, observer)
 
+
+def assemble(
+    edges: EdgeList | None,
+    features: Callable[[pa.Array | None], NodeFeatures] | None,
+    options: ReadOptions,
+    observer: Observer,
+) -> Graph:
+    """`features` reads them, given the ids of the edges."""
+    if edges is None and features is None:
+        raise InputError("There is nothing to read. Give edges, --features or both.")
+    nowhere = np.empty(0, dtype=int)
+    no_edges = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
+    listed, found = edges or no_edges, None
+    if features is not None:
+        found = features(edges.ids.unique() if edges else None)
+        listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
+    graph = build_graph(listed, options.count_repeats, observer)
     _describe(graph, edges is not None, observer)
     return replace(graph, features=found.features) if found else graph
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sbmcd.config.reading import ReadOptions
-from sbmcd.core.build import EdgeList, build_graph
+from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.ids import canonical, positions
 from sbmcd.core.observer import SILENT, Observer
@@ -18,6 +18,7 @@ from sbmcd.formats import matrices, objects
 from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.nodes import read_node_table
+from sbmcd.workflows.load import assemble
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,13 @@ def load_objects(
         edges = objects.geometric_adjacency(edges)
     if features is False:
         features = None
-    if edges is None and features is None:
-        raise InputError("There is nothing to read. Give a graph, or features.")
 
-    listed = _read_edges(edges, options, observer)
-    linked, found = None if edges is None else listed.ids.unique(), None
-    if features is not None:
-        found = _read_features(features, edges, linked, options, observer, encoding)
-        listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
-    graph = build_graph(listed, options.count_repeats, observer)
-    graph = replace(graph, features=found.features) if found else graph
+    def joined(linked: pa.Array | None) -> NodeFeatures:
+        return _read_features(features, edges, linked, options, observer, encoding)
 
+    listed = None if edges is None else _read_edges(edges, options, observer)
+    graph = assemble(listed, None if features is None else joined, options, observer)
+    linked = listed.ids.unique() if listed else None
     return _in_callers_order(graph, edges, features, linked, options)
 
 
@@ -85,9 +82,6 @@ def _leading(ids: pa.Array, graph: Graph) -> np.ndarray:
 
 
 def _read_edges(edges: Any, options: ReadOptions, observer: Observer) -> EdgeList:
-    if edges is None:
-        nowhere = np.empty(0, dtype=int)
-        return EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
     if objects.is_networkx(edges):
         return objects.networkx_edges(edges, options)
     return read_edges(objects.as_source(edges, "graph", options.edge_layout, observer), options)

@@ -133,6 +133,12 @@ def test_leaves_no_trace(capfd):
     assert "Self-loops dropped, their nodes kept: 16." in found.notes_
 
 
+def test_the_notes_are_the_command_lines(sbmcd, fitted):
+    said = sbmcd("fit", EDGES, "--features", FEATURES, "--dry-run").err.splitlines()
+    assert said[-1] == "Read 300 nodes and 1,200 edges (undirected); nodes without an edge: 3."
+    assert fitted.notes_[: len(said)] == said
+
+
 def test_clone_pickle_save_and_load(sbmcd, fitted, tmp_path):
     copy = clone(fitted).set_params(k=np.int64(3), dropout=0)
     assert not hasattr(copy, "labels_")

@@ -14,10 +14,17 @@ def program(*arguments, **environment):
     return run.stdout, {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("command", [[], ["fit"], ["predict"]])
+@pytest.mark.parametrize("command", [[], ["fit"], ["predict"], ["eval"], ["generate"]])
 def test_help_leads_with_examples(sbmcd, command):
     lead = sbmcd(*command, "--help").out.partition("Options")[0]
     assert lead.count("sbmcd " + "".join(command)) >= 3
+
+
+def test_help_shows_switches_and_defaults_plainly_and_loads_no_torch():
+    out, imported = program("fit", "--help", COLUMNS="200")
+    assert "Fewest nodes in a community. Default: 1." in out
+    assert "--overlap" in out and "<bool>" not in out
+    assert "typer" in imported and not {"numpy", "torch"} & imported
 
 
 def test_flags_are_completed_without_the_heavy_imports():
