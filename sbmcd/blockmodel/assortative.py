@@ -57,6 +57,8 @@ class EdgeSearch:
         self.nodes = Counts.of(self.adjacency, directed)
         self.network, self.rng = Network.of(self.adjacency), rng
         self.components = self._candidate(connected_components(self.adjacency, directed=False)[1])
+        self.beat_rewirings = False
+        """Whether `infer` found too little evidence, but more modularity than rewirings have."""
         self._found: dict[int, Candidate] = {}
         self._polished: dict[int, Candidate] = {}
 
@@ -174,6 +176,7 @@ class EdgeSearch:
         if len(self.found(0).counts) > self.fewest and beats_chance(
             self.adjacency, self.nodes.directed, self.components.labels, self.rng
         ):
+            self.beat_rewirings = True
             return self._polish(self.found(0), discounted)
         return self.components
 

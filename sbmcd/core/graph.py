@@ -22,6 +22,8 @@ class Features:
     """Plain JSON that turns another file into the same columns. A model stores it."""
     names: tuple[str, ...] | None = None
     """The columns' names, where the file has any."""
+    absent: pa.Array | None = None
+    """The ids of nodes that have no row in the table, and so hold missing cells' values."""
 
 
 @dataclass(frozen=True)

@@ -37,5 +37,7 @@ class Result:
     device: str
     losses: list[float]
     seconds: dict[str, float]
+    beat_rewirings: bool = False
+    """Whether the edges were put to the rewiring test, for want of evidence, and passed it."""
     agreement: float | None = None
     """The mean NMI between the trials, if there were several."""

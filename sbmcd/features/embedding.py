@@ -1,5 +1,6 @@
 """Turns scaled features into points to cluster, using the graph as far as it agrees with them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,10 +28,16 @@ class Descriptors:
     whitening: np.ndarray
 
     @classmethod
-    def fit(cls, inputs: Matrix, rng: np.random.Generator) -> Self:
+    def fit(
+        cls,
+        inputs: Matrix,
+        rng: np.random.Generator,
+        fill: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    ) -> Self:
+        """The mean and the covariance hold once `fill` has replaced rows by means of others."""
         mean = np.asarray(inputs.mean(axis=0), np.float32)
         axes = leading_axes(inputs, mean, min(_DESCRIPTORS, max(inputs.shape[0] // 8, 4)), rng)
-        reduced = _directions(inputs @ axes - mean @ axes)
+        reduced = fill(_directions(inputs @ axes - mean @ axes))
         centre = reduced.mean(axis=0)
         if not axes.size:
             return cls(axes, mean @ axes, centre, np.empty((0, 0), np.float32))
@@ -149,7 +156,7 @@ def _directions(points: np.ndarray) -> np.ndarray:
 
 def _smoothed(points: np.ndarray, depths: np.ndarray, links: sparse.csr_array) -> np.ndarray:
     own = smoothed = _directions(points)
-    looped = links * (links.nnz / links.sum()) + sparse.eye_array(len(points))
+    looped = links * (links.nnz / (links.sum() or 1)) + sparse.eye_array(len(points))
     walk = (sparse.diags_array(1 / looped.sum(axis=1)) @ looped).astype(np.float32)
     kept = (1 - np.abs(depths)) * own
     for _ in range(_SMOOTHING_STEPS if depths.any() else 0):

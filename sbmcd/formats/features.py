@@ -1,7 +1,7 @@
 """Reads node features and joins them to the nodes."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ def read_features(
     encoding = encoding or learn_encoding(columns)
     features = encode({name: _take(column, rows) for name, column in columns.items()}, encoding)
     _describe(table, id_column, columns)
-    return NodeFeatures(ids, features)
+    return NodeFeatures(ids, replace(features, absent=ids.filter(rows < 0)))
 
 
 def _from_matrix(

@@ -59,6 +59,11 @@ def _evidence(facts: dict[str, Any]) -> list[str]:
             "The edges support these communities.",
             f"They shorten the graph's description by {bits}; chance groups would lengthen it.",
         ]
+    if facts["beat_rewirings"]:
+        return [
+            "The graph splits better than chance: none of its rewirings had a higher modularity.",
+            f"It has too few edges to prove this split, which lengthens its description by {bits}.",
+        ]
     lines = [
         "The edges alone do not prove these communities.",
         f"They lengthen the graph's description by {bits}, so they are weak or too small to test.",

@@ -103,7 +103,10 @@ def _fit_once(
         model = _with_output(model, order=np.argsort(-sizes, kind="stable")[: (sizes > 0).sum()])
         membership = predict.as_membership(model, graph, view, memberships)
     seconds["assign"] = time.perf_counter() - began
-    return Result(membership, model, start.source, network.device.type, history.losses, seconds)
+    device = network.device.type
+    return Result(
+        membership, model, start.source, device, history.losses, seconds, start.beat_rewirings
+    )
 
 
 def _with_prototypes(

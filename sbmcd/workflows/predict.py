@@ -93,6 +93,9 @@ def hard_labels(model: Model, view: View, memberships: np.ndarray) -> np.ndarray
     if view.start is not None and model.settings.structure == "assortative":
         near = unfold(memberships, columns, view.inputs.links, view.start)
         labels = np.where(near >= 0, near, labels)
+    elif view.start is not None:
+        alone = (np.diff(view.inputs.links.indptr) == 0) & (view.start >= 0)
+        labels = np.where(alone, view.start, labels)
     labels[~view.placed] = -1
     if "pinned" in model.parts["output"]:
         pinned = np.append(model.parts["output"]["pinned"], -1)[view.known]

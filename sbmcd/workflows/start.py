@@ -18,6 +18,7 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.model import Part
 from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
+from sbmcd.features.borrowing import Borrowing
 from sbmcd.features.embedding import Agreement, Descriptors, Smoothing
 from sbmcd.features.scaling import Scaling
 from sbmcd.workflows.view import as_part, undirected, working_graph
@@ -44,6 +45,7 @@ class Start:
     """The number of columns that the network gives."""
     source: str | None
     parts: dict[str, Part]
+    beat_rewirings: bool = False
 
 
 def no_start(
@@ -51,7 +53,10 @@ def no_start(
 ) -> Start:
     """The paper's way: the network's width caps k, and features go in as they are."""
     parts: dict[str, Part] = {}
-    if not graph.edges and _describe(graph, rng, parts) is None:
+    if (
+        not graph.edges
+        and _describe(graph, Borrowing(graph, settings.structure), rng, parts) is None
+    ):
         raise InputError(_NOTHING)
     if graph.weighted and LOSSES[settings.loss].binary:
         observer.note(f"In its published form, {settings.loss} ignores the weights.")
@@ -70,7 +75,8 @@ def find_start(
         parts["weights"] = as_part(tempering)
         if not tempering.power and np.ptp(graph.adjacency.data):
             observer.note("The weights blur the communities, so only the edges themselves count.")
-    described = _describe(graph, rng, parts)
+    borrowing = Borrowing(graph, settings.structure)
+    described = _describe(graph, borrowing, rng, parts)
     if described is None and not graph.edges:
         raise InputError(_NOTHING)
     adjacency = working_graph(graph, parts, described and described[1])
@@ -89,7 +95,8 @@ def find_start(
         nodes = Counts.of(adjacency, graph.directed)
         structured = bool(graph.edges) and has_structure(nodes, edges.infer(), edges.fewest)
         if trust or not structured:
-            smoothing, points = Smoothing.fit(descriptors, reducer.spreads, agreement, trust, links)
+            filled = borrowing.apply(descriptors)
+            smoothing, points = Smoothing.fit(filled, reducer.spreads, agreement, trust, links)
             search = PointSearch(points, rng)
             if structured:
                 lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
@@ -121,7 +128,8 @@ def find_start(
         _set_features_aside(parts, f"the edges show more than {WIDEST} communities", observer)
     columns = np.arange(labels.max() + 1) if general or "scaling" in parts else fold(links, labels)
     parts["start"] = {"labels": labels, "columns": columns}
-    return Start(labels, columns.max() + 1, "edges", parts)
+    beat_rewirings = isinstance(edges, EdgeSearch) and edges.beat_rewirings
+    return Start(labels, columns.max() + 1, "edges", parts, beat_rewirings)
 
 
 def _set_features_aside(parts: dict[str, Part], reason: str, observer: Observer) -> None:
@@ -130,18 +138,18 @@ def _set_features_aside(parts: dict[str, Part], reason: str, observer: Observer)
 
 
 def _describe(
-    graph: Graph, rng: np.random.Generator, parts: dict[str, Part]
+    graph: Graph, borrowing: Borrowing, rng: np.random.Generator, parts: dict[str, Part]
 ) -> tuple[Descriptors, np.ndarray] | None:
     """Adds the stages that reduce the features to `parts`, unless no feature varies."""
     if graph.features is None:
         return None
     scaling = Scaling.fit(graph.features.matrix)
     inputs = scaling.apply(graph.features.matrix)
-    reducer = Descriptors.fit(inputs, rng)
+    reducer = Descriptors.fit(inputs, rng, borrowing.apply)
     if not reducer.whitening.size:
         return None
     parts |= {"scaling": as_part(scaling), "descriptors": as_part(reducer)}
-    return reducer, reducer.apply(inputs)
+    return reducer, borrowing.blanked(reducer.apply(inputs))
 
 
 def _resolve(search: Search, settings: Settings, nodes: int, dense: bool) -> np.ndarray:

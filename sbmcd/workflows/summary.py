@@ -32,6 +32,7 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "overlapping_nodes": int(np.count_nonzero(counts > 1)),
         "modularity": modularity(graph, labels) if graph.edges else None,
         "description_length_saving": saving,
+        "beat_rewirings": result.beat_rewirings,
         "agreement": result.agreement,
         "start": result.start,
         "device": result.device,

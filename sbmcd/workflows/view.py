@@ -16,6 +16,7 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import one_hot
 from sbmcd.core.model import Model, Part
+from sbmcd.features.borrowing import Borrowing
 from sbmcd.features.embedding import Descriptors, Smoothing
 from sbmcd.features.neighbours import neighbour_graph
 from sbmcd.features.node_inputs import node_inputs
@@ -89,13 +90,18 @@ def view_of(graph: Graph, model: Model) -> View:
 
     links = undirected(adjacency, graph.directed)
     adjacency = adjacency.astype(np.float32)
+    borrowing = Borrowing(graph, model.settings.structure)
+    if descriptors is not None:
+        descriptors, described = borrowing.apply(descriptors), described & ~borrowing.absent
+        values = borrowing.apply(values) if isinstance(values, np.ndarray) else values
     damping = np.maximum(links.sum(axis=1), 1).astype(np.float32)[:, None] ** -0.5
     if "smoothing" in parts:
         assert descriptors is not None
         points = Smoothing(**parts["smoothing"]).apply(descriptors, links)
         weights = float(parts["balance"]["trust"]) * damping
         witnesses = Witnesses(adjacency, graph.directed, descriptors, weights)
-        return View(Inputs(values, links, points), witnesses, known, described | graph.linked)
+        placed = (described | graph.linked) & ~borrowing.unreached
+        return View(Inputs(values, links, points), witnesses, known, placed)
 
     start = spread(links, np.append(parts["start"]["labels"], -1)[known])
     columns = parts["start"]["columns"]

@@ -126,6 +126,11 @@ def test_verdicts(edges, labels, verdict):
     assert verdict in page.find(id="verdict").text
 
 
+def test_the_verdict_credits_the_rewiring_test(sbmcd):
+    said = sbmcd("fit", KARATE, *QUICK).err
+    assert "splits better than chance" in said and "lengthens its description by" in said
+
+
 def test_a_plot_has_the_same_bytes_each_time(sbmcd, tmp_path):
     first, second = tmp_path / "a.svg", tmp_path / "b.SVG"
     for path in (first, second):
