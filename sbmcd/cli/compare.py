@@ -63,6 +63,7 @@ def compare(
     """
     from sbmcd.formats.labels import read_labels
     from sbmcd.formats.output import check_outputs
+    from sbmcd.formats.source import check_one_stdin
     from sbmcd.formats.trials import read_log, write_log, write_table
     from sbmcd.workflows.load import load_graph
 
@@ -70,8 +71,7 @@ def compare(
     suffix = Path(output or "").suffix.lower()
     if suffix not in ("", ".tsv", ".txt", ".json"):
         raise InputError(f"Cannot write the table as {suffix}. Give -o a .tsv or .json file.")
-    if [edges, features, truth].count("-") > 1:
-        raise InputError("Only one file can come from standard input. Give the other's path.")
+    check_one_stdin(edges, features, truth)
     if truth is None and truth_column is not None:
         raise InputError("--truth-column needs --truth.")
     check_outputs([output or "-", log], [edges, features, truth])

@@ -1,6 +1,6 @@
 """Chooses the start: whether the edges or the features lead, and how many communities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -79,9 +79,16 @@ def find_start(
     described = _describe(graph, borrowing, rng, parts)
     if described is None and not graph.edges:
         raise InputError(_NOTHING)
+    general = settings.structure == "general"
+    if (
+        general
+        and graph.directed
+        and not graph.adjacency.sum(0) @ graph.adjacency.sum(1).astype(bool)
+    ):
+        # No node both sends and receives, so the degrees would explain the two sides away.
+        parts["direction"] = {"ignored": np.array(True)}
     adjacency = working_graph(graph, parts, described and described[1])
     links = undirected(adjacency, graph.directed)
-    general = settings.structure == "general"
     edges = (
         BlockSearch(adjacency, graph.directed, rng)
         if general
@@ -100,22 +107,15 @@ def find_start(
             search = PointSearch(points, rng)
             if structured:
                 lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
-                    nodes,
-                    search.infer(),
-                    edges.infer(),
-                    edges.is_clear,
-                    descriptors,
-                    agreement.shared,
+                    nodes, search.infer(), edges, descriptors, agreement.shared
                 )
             else:
-                lead = bool(trust or settings.k or not graph.edges or search.stands_out())
-            if lead:
-                if not graph.edges:
-                    observer.note("With no edges, each node is linked to its nearest in features.")
-                elif not trust:
-                    observer.note("The edges look random, so the features alone decide.")
+                lead = bool(trust or settings.k or search.stands_out())
+            if lead or not graph.edges:
+                _explain_features(bool(graph.edges), trust, lead, observer)
                 parts |= {"smoothing": as_part(smoothing), "balance": {"trust": np.array(trust)}}
-                labels = _resolve(search, settings, graph.nodes, dense=True)
+                asked = settings if lead else replace(settings, max_k=1)
+                labels = _resolve(search, asked, graph.nodes, dense=True)
                 return Start(labels, labels.max() + 1, "features", parts)
         if not trust:
             _set_features_aside(parts, "they are unrelated to the edges", observer)
@@ -130,6 +130,15 @@ def find_start(
     parts["start"] = {"labels": labels, "columns": columns}
     beat_rewirings = isinstance(edges, EdgeSearch) and edges.beat_rewirings
     return Start(labels, columns.max() + 1, "edges", parts, beat_rewirings)
+
+
+def _explain_features(has_edges: bool, trust: float, clustered: bool, observer: Observer) -> None:
+    if not has_edges:
+        observer.note("With no edges, each node is linked to its nearest in features.")
+    elif not trust:
+        observer.note("The edges look random, so the features alone decide.")
+    if not clustered:
+        observer.note("No community structure: random features would cluster as well.")
 
 
 def _set_features_aside(parts: dict[str, Part], reason: str, observer: Observer) -> None:

@@ -23,7 +23,7 @@ from sbmcd.features.node_inputs import node_inputs
 from sbmcd.features.scaling import Scaling
 from sbmcd.neural.network import Inputs
 
-_LEADING_FEATURES = 6.0
+_LEADING_FEATURES = 12.0
 """Where the features lead, the weight of their likelihood per node against the edges' per edge."""
 
 
@@ -54,7 +54,8 @@ def working_graph(
     """The edges with their weights tempered, or the features' neighbours if there is no edge."""
     if not graph.edges and descriptors is not None:
         return neighbour_graph(descriptors * Descriptors(**parts["descriptors"]).spreads)
-    return Tempering(**parts.get("weights", {})).apply(graph.adjacency)
+    adjacency = Tempering(**parts.get("weights", {})).apply(graph.adjacency)
+    return undirected(adjacency, True) / 2 if "direction" in parts else adjacency
 
 
 def view_of(graph: Graph, model: Model) -> View:

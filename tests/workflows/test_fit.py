@@ -150,6 +150,17 @@ def test_general_structure_finds_blocks_that_link_elsewhere():
     assert nmi(labels_of(graph_of(adjacency), structure="general"), truth) > 0.95
 
 
+def test_a_two_mode_graph_keeps_its_sides_when_read_as_directed():
+    adjacency, truth = blocks([[0, 0.2], [0, 0]], size=40, directed=True)
+    assert nmi(labels_of(graph_of(adjacency, directed=True), structure="general"), truth) == 1
+
+
+def test_noise_features_alone_are_one_community():
+    noise, notes = np.random.default_rng(0).normal(size=(300, 5)), Notes()
+    assert labels_of(graph_of(nx.empty_graph(300), noise), notes).max() == 0
+    assert "No community structure" in notes.text
+
+
 def test_direction_alone_can_show_the_blocks():
     cycle = 0.3 * np.roll(np.eye(3), 1, axis=1)
     adjacency, truth = blocks(cycle + 0.15 * np.eye(3), size=40, directed=True)
