@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
+from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
 from sbmcd.blockmodel.points import closeness, k_means, lloyd, means, silhouette
 from sbmcd.core.membership import renumber
@@ -21,13 +22,16 @@ class PointSearch:
     """Groups small cells of points so that pairs in a group are more alike than a threshold.
 
     That is correlation clustering. Unlike k-means it does not favour groups of equal size.
-    The points have mean 0 and a mean squared length of 1.
+    The points have mean 0 and a mean squared length of 1. In few dimensions any fine grouping has
+    a fair silhouette, so there `edges` should be given: their modularity then helps to choose.
     """
 
     fewest = 1
 
-    def __init__(self, points: np.ndarray, rng: np.random.Generator) -> None:
-        self.points, self.rng = points, rng
+    def __init__(
+        self, points: np.ndarray, rng: np.random.Generator, edges: Counts | None = None
+    ) -> None:
+        self.points, self.rng, self.edges = points, rng, edges
         self.sample = points[np.sort(rng.permutation(len(points))[:_SAMPLE])]
 
     def infer(self) -> np.ndarray:
@@ -71,6 +75,9 @@ class PointSearch:
     def _worth(self, labels: np.ndarray) -> float:
         if labels.max() == 0:
             return -np.inf
+        if self.edges is not None:
+            modularity = self.edges.merged(self._everyone(labels)).modularity
+            return silhouette(self.sample, labels) * max(modularity, 0)
         entropy = entr(np.bincount(labels) / len(labels)).sum()
         return silhouette(self.sample, labels) - _PRICE * entropy
 

@@ -11,7 +11,7 @@ from sbmcd.blockmodel.points import leading_axes, principal_axes, unit_rows
 from sbmcd.core.graph import Matrix
 
 _DESCRIPTORS = 128
-_POINT_AXES = 32
+POINT_AXES = 32
 _DIRECTIONAL_FROM = 12
 """In this many dimensions a row's direction is what counts; in fewer, its length counts too."""
 _SMOOTHING_STEPS = 8
@@ -139,7 +139,7 @@ class Smoothing:
         depths = (trust * agreement.depth * signs).astype(np.float32)
         smoothed = _smoothed(descriptors @ stretch.astype(np.float32), depths, links)
         mean = smoothed.mean(axis=0)
-        axes, spread = principal_axes(smoothed - mean, _POINT_AXES)
+        axes, spread = principal_axes(smoothed - mean, POINT_AXES)
         fitted = cls(stretch.astype(np.float32), depths, mean, axes / np.linalg.norm(spread))
         return fitted, fitted._project(smoothed)
 

@@ -19,8 +19,8 @@ class Started(nn.Module):
     """logits = start + Y + trust * (G Y + G G Y + gate * encoder(X)), with Y = (X - mean) W.
 
     The start's logits are basis @ centres + offsets. W and the gate begin at 0, so an untrained
-    network repeats the start. Where the basis is the smoothed features, training drops parts of it
-    too, which makes the other terms learn to stand in for it.
+    network repeats the start. Where the basis is redundant, as many smoothed features are, training
+    drops parts of it too, which makes the other terms learn to stand in for it.
     """
 
     centres: Tensor
@@ -38,9 +38,9 @@ class Started(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.rate, self.generator = encoder, rate, generator
-        for name in ("centres", "offsets", "mean", "trust", "feature_weight", "has_points"):
+        for name in ("centres", "offsets", "mean", "trust", "feature_weight", "is_redundant"):
             self.register_buffer(name, torch.tensor(fixed[name], dtype=torch.float32))
-        self.hides_start = bool(fixed["has_points"])
+        self.hides_start = bool(fixed["is_redundant"])
         self.skip = nn.Parameter(torch.zeros(len(self.mean), len(self.offsets)))
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 

@@ -19,7 +19,7 @@ from sbmcd.core.model import Part
 from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
 from sbmcd.features.borrowing import Borrowing
-from sbmcd.features.embedding import Agreement, Descriptors, Smoothing
+from sbmcd.features.embedding import POINT_AXES, Agreement, Descriptors, Smoothing
 from sbmcd.features.scaling import Scaling
 from sbmcd.workflows.view import as_part, undirected, working_graph
 
@@ -104,7 +104,8 @@ def find_start(
         if trust or not structured:
             filled = borrowing.apply(descriptors)
             smoothing, points = Smoothing.fit(filled, reducer.spreads, agreement, trust, links)
-            search = PointSearch(points, rng)
+            few = points.shape[1] < POINT_AXES and not general
+            search = PointSearch(points, rng, nodes if few and trust == 1 else None)
             if structured:
                 lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
                     nodes, search.infer(), edges, descriptors, agreement.shared

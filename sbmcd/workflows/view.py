@@ -17,7 +17,7 @@ from sbmcd.core.ids import positions
 from sbmcd.core.membership import one_hot
 from sbmcd.core.model import Model, Part
 from sbmcd.features.borrowing import Borrowing
-from sbmcd.features.embedding import Descriptors, Smoothing
+from sbmcd.features.embedding import POINT_AXES, Descriptors, Smoothing
 from sbmcd.features.neighbours import neighbour_graph
 from sbmcd.features.node_inputs import node_inputs
 from sbmcd.features.scaling import Scaling
@@ -135,7 +135,7 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
         "mean": np.asarray(view.inputs.values.mean(axis=0)),
         "trust": np.array(trust),
         "feature_weight": np.array(weight),
-        "has_points": np.array("start" not in model.parts),
+        "is_redundant": np.array("start" not in model.parts and basis.shape[1] >= POINT_AXES),
     }
 
 

@@ -155,6 +155,12 @@ def test_a_two_mode_graph_keeps_its_sides_when_read_as_directed():
     assert nmi(labels_of(graph_of(adjacency, directed=True), structure="general"), truth) == 1
 
 
+def test_few_features_are_not_cut_finer_than_the_edges_allow():
+    graph, truth = planted(True, k=5, nodes=2000, avg_degree=6, mixing=0.5, feature_dim=3)
+    found = run(graph, epochs=10).membership
+    assert 4 <= found.k <= 7 and nmi(found.labels, truth.labels) > 0.6
+
+
 def test_noise_features_alone_are_one_community():
     noise, notes = np.random.default_rng(0).normal(size=(300, 5)), Notes()
     assert labels_of(graph_of(nx.empty_graph(300), noise), notes).max() == 0
