@@ -67,8 +67,13 @@ class PointSearch:
 
     @cached_property
     def _inferred(self) -> np.ndarray:
-        best = max(self._groupings, key=self._worth)
-        k, coarsest = best.max() + 1, self._groupings[0].max() + 1
+        coarsest, options = self._groupings[0].max() + 1, self._groupings
+        if np.linalg.norm(self.sample, axis=1).std() > 0.05:
+            # Where lengths differ, outlying cells stay apart at every threshold.
+            fewer = [k_means(self.sample, k, self.rng) for k in [*range(2, min(coarsest, 30))] * 2]
+            coarsest, options = 2, [*fewer, *options]
+        best = max(options, key=self._worth)
+        k = best.max() + 1
         near = range(max(k - 1, coarsest), min(k + 1, len(self.sample)) + 1)
         return max([best, *(self._exactly(each, tries=1) for each in near)], key=self._worth)
 
