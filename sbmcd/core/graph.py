@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from sbmcd.core.team import ALONE, Team
+
 Matrix: TypeAlias = Any
 """A 2-D NumPy array or a SciPy CSR array."""
 
@@ -17,7 +19,7 @@ class Features:
     """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1."""
 
     matrix: Matrix
-    """Nodes x columns."""
+    """Nodes x columns; in a team, only the nodes of this member's share."""
     encoding: dict[str, Any]
     """Plain JSON that turns another file into the same columns. A model stores it."""
     names: tuple[str, ...] | None = None
@@ -37,6 +39,8 @@ class Graph:
     directed: bool = False
     weighted: bool = False
     features: Features | None = None
+    team: Team = ALONE
+    """The processes that hold this graph. Each has all ids and edges."""
 
     @property
     def nodes(self) -> int:

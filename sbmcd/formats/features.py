@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features
 from sbmcd.core.ids import canonical, numbered, positions
+from sbmcd.core.team import ALONE, Team
 from sbmcd.features.table import Column, encode, fold, learn_encoding, why_useless
 from sbmcd.formats import matrices
 from sbmcd.formats.nodes import read_node_table
@@ -29,11 +29,15 @@ class NodeFeatures:
     ids: pa.Array
     """The nodes of the edges and of the features together, in canonical order."""
     features: Features | None
-    """A row for each; None if the file has nothing of use."""
+    """A row for each in this process's share; None if the file has nothing of use."""
 
 
 def read_features(
-    source: Source, options: ReadOptions, linked: pa.Array | None, encoding: dict[str, Any] | None
+    source: Source,
+    options: ReadOptions,
+    linked: pa.Array | None,
+    encoding: dict[str, Any] | None,
+    team: Team = ALONE,
 ) -> NodeFeatures:
     """`linked` is the ids of the edges, if any. `encoding` is a model's, to be matched."""
     kind = "matrix" if source.format in matrices.FORMATS else "table"
@@ -43,7 +47,7 @@ def read_features(
             "Give features of the same kind."
         )
     if kind == "matrix":
-        return _from_matrix(source, options, linked, encoding)
+        return _from_matrix(source, options, linked, encoding, team)
 
     table, id_column, own = read_node_table(source, options, linked)
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
@@ -59,21 +63,24 @@ def read_features(
     encoding = encoding or learn_encoding(columns)
     features = encode({name: _take(column, rows) for name, column in columns.items()}, encoding)
     _describe(table, id_column, columns)
-    return NodeFeatures(ids, replace(features, absent=ids.filter(rows < 0)))
+    own_rows = features.matrix[team.share(len(ids))].copy() if team.size > 1 else features.matrix
+    return NodeFeatures(ids, replace(features, matrix=own_rows, absent=ids.filter(rows < 0)))
 
 
 def _from_matrix(
-    source: Source, options: ReadOptions, linked: pa.Array | None, encoding: dict[str, Any] | None
+    source: Source,
+    options: ReadOptions,
+    linked: pa.Array | None,
+    encoding: dict[str, Any] | None,
+    team: Team,
 ) -> NodeFeatures:
     if options.id_column or options.ignore_columns or options.categorical:
         raise source.error(
             "--id-column, --ignore-columns and --categorical are for tables, but this is a matrix. "
             "Leave them out, or save it as CSV."
         )
-    matrix = matrices.read_matrix(source, "features")
-    count, width = matrix.shape
-    bad = ~np.isfinite(matrices.stored(matrix))
-    matrices.refuse_values(source, matrix, bad, "is not a finite number. Fill it in.")
+    matrix, count = matrices.read_share(source, team)
+    width = matrix.shape[1]
     if encoding is not None and encoding["width"] != width:
         raise source.error(
             f"it has {width:,} columns, but the model was fitted on {encoding['width']:,}. "
@@ -85,10 +92,6 @@ def _from_matrix(
             f"its rows are nodes 0 to {count - 1}, so node '{canonical(lost)[0][0]}' of the edges "
             "has no row. Number the nodes from 0, or give a feature table with an id column."
         )
-    small = matrix.dtype.itemsize <= 2 or matrix.dtype.str[1:] == "f4"
-    matrix = matrix.astype(np.float32 if small else np.float64, copy=False)
-    if not sparse.issparse(matrix):
-        matrix = np.ascontiguousarray(matrix)
     source.note(f"{width:,} features; row i is node i, from 0.")
     return NodeFeatures(ids, Features(matrix, {"kind": "matrix", "width": width}))
 

@@ -1,17 +1,21 @@
 """Matrix files: NumPy's `.npy`, SciPy's and NOCD's `.npz`, and Matrix Market. Never unpickled."""
 
 import io
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from sbmcd.config.reading import ReadOptions
+from sbmcd.config.reading import Layout, ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Matrix
+from sbmcd.core.observer import Observer
+from sbmcd.core.team import Team
 from sbmcd.formats.graphs.adjacency import matrix_edges
-from sbmcd.formats.source import Source
+from sbmcd.formats.source import Source, open_source
 
 FORMATS = ("npy", "npz", "mtx")
 
@@ -20,6 +24,43 @@ _BUNDLED = {
     "features": ("attr_matrix", "attr", "features", "x"),
     "labels": ("labels", "y"),
 }
+_CELLS_AT_ONCE = 1 << 22
+
+
+class _OnDisk(Source):
+    """A `.npy` file at the path `name`, of which `data` is only the signature."""
+
+
+def open_features(path: str, layout: Layout, observer: Observer) -> Source:
+    """`open_source`, except that an uncompressed `.npy` file is left on the disk."""
+    with suppress(OSError):
+        if path != "-" and Path(path).is_file() and layout.format in (None, "npy"):
+            with Path(path).open("rb") as file:
+                if (head := file.read(6)) == b"\x93NUMPY":
+                    return _OnDisk(path, head, layout, observer)
+    return open_source(path, layout, observer)
+
+
+def read_share(source: Source, team: Team) -> tuple[Matrix, int]:
+    """This member's rows of a matrix of features, as finite floats, and the number of all rows."""
+    matrix = read_matrix(source, "features")
+    (count, width), share = matrix.shape, team.share(matrix.shape[0])
+    small = matrix.dtype.itemsize <= 2 or matrix.dtype.str[1:] == "f4"
+    dtype = np.float32 if small else np.float64
+
+    def finite(rows: Matrix, first: int) -> Matrix:
+        bad = ~np.isfinite(stored(rows))
+        refuse_values(source, rows, bad, "is not a finite number. Fill it in.", first)
+        return rows
+
+    if sparse.issparse(matrix):
+        return finite(matrix[share], share.start).astype(dtype, copy=False), count
+    own, step = np.empty((share.stop - share.start, width), dtype), -(-_CELLS_AT_ONCE // width)
+    for done in range(0, len(own), step):
+        if isinstance(source, _OnDisk):  # A map keeps in memory what was read through it.
+            matrix = read_matrix(source, "features")
+        own[done : done + step] = finite(matrix[share][done : done + step], share.start + done)
+    return own, count
 
 
 def read_matrix(source: Source, part: str) -> Matrix:
@@ -27,6 +68,8 @@ def read_matrix(source: Source, part: str) -> Matrix:
     with source.parsing(f"a matrix (.{source.format})"):
         if source.format == "mtx":
             matrix = _read_market(source)
+        elif isinstance(source, _OnDisk):
+            matrix = np.load(source.name, mmap_mode="r", allow_pickle=False)
         elif source.format == "npy":
             matrix = np.load(io.BytesIO(source.data), allow_pickle=False)
         else:
@@ -46,7 +89,9 @@ def read_matrix(source: Source, part: str) -> Matrix:
         return matrix
 
 
-def refuse_values(source: Source, matrix: Matrix, bad: np.ndarray, complaint: str) -> None:
+def refuse_values(
+    source: Source, matrix: Matrix, bad: np.ndarray, complaint: str, first_row: int = 0
+) -> None:
     """Raise at the first of the `stored` values that is bad, if any."""
     if bad.any():
         at = int(bad.argmax())
@@ -55,7 +100,9 @@ def refuse_values(source: Source, matrix: Matrix, bad: np.ndarray, complaint: st
         else:
             row, column = divmod(at, matrix.shape[1])
         value = stored(matrix).flat[at]
-        raise source.error(f"{value} in row {row}, column {column} (from 0) {complaint}")
+        raise source.error(
+            f"{value} in row {first_row + row}, column {column} (from 0) {complaint}"
+        )
 
 
 def stored(matrix: Matrix) -> np.ndarray:

@@ -1,33 +1,66 @@
 """Where the network runs, and on how many threads."""
 
+import re
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
+
 import numba
 import torch
+from scipy import sparse
 
-from sbmcd.errors import InputError
+from sbmcd.core.observer import Observer
+from sbmcd.core.team import ALONE, Team
+from sbmcd.errors import InputError, SbmcdError
+from sbmcd.neural.primitives.sparse import SparseMatrix
 
-SMALL_JOB = 1_000_000
-"""Stored values below which `auto` stays on the CPU, to save the seconds that CUDA starts in."""
+T = TypeVar("T")
+
+SMALL_JOB = 5e10
+"""Multiply-adds below which `auto` stays on the CPU, to save the seconds that CUDA starts in."""
 
 
-def resolve_device(name: str, size: int) -> torch.device:
-    """The device for `auto`, `cpu` or `cuda`. `size` counts the arcs and the stored inputs."""
-    if name == "auto":
-        name = "cuda" if size >= SMALL_JOB and torch.cuda.is_available() else "cpu"
+def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
+    """The device for `auto`, `cpu` or `cuda`, given the job's multiply-adds.
+
+    A team runs on GPUs only if each member has a working one of its own.
+    """
     if name == "mps":
         raise InputError(
             "Device mps is not supported: PyTorch has no sparse CSR products there. "
             "Use --device cpu."
         )
-    if name not in ("cpu", "cuda"):
+    if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
-    if name == "cuda" and not torch.cuda.is_available():
-        cause = (
-            "PyTorch finds no usable GPU"
-            if torch.backends.cuda.is_built()
-            else "this PyTorch was built without CUDA"
-        )
-        raise InputError(f"Device cuda is not available: {cause}. Use --device cpu.")
-    return torch.device(name)
+    if name == "cpu" or (name == "auto" and work < SMALL_JOB):
+        return torch.device("cpu")
+    gpu = torch.device(f"cuda:{team.local_rank}" if team.size > 1 else "cuda")
+    fault = next(filter(None, team.each(_why_unusable(gpu))), None)
+    if fault and name == "cuda":
+        raise InputError(f"Device cuda is not available: {fault}. Use --device cpu.")
+    return torch.device("cpu") if fault else gpu
+
+
+def within_memory(work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
+    """`work(device)`. If `auto` took a GPU that proves too small, the work starts anew on the CPU.
+
+    A member of a team cannot start anew, since the others are in mid-step.
+    """
+    try:
+        return work(device)
+    except RuntimeError as error:
+        if "DefaultCPUAllocator" in str(error):
+            raise MemoryError from error
+        if not re.search("out of memory|ALLOC_FAILED", str(error)):
+            raise
+        if device != "auto" or team.size > 1:
+            raise SbmcdError(
+                "The GPU is out of memory. Free it of other programs, lower --hidden, "
+                "spread the job over more GPUs with torchrun, or use --device cpu."
+            ) from error
+    torch.cuda.empty_cache()
+    observer.note("The GPU is out of memory, so the network runs on the CPU.")
+    return work("cpu")
 
 
 def use_threads(count: int) -> None:
@@ -36,3 +69,26 @@ def use_threads(count: int) -> None:
     # numba goes first: starting its pool resets the OpenMP count that torch may share.
     numba.set_num_threads(count)
     torch.set_num_threads(count)
+
+
+def _why_unusable(gpu: torch.device) -> str | None:
+    """Tries both kinds of product, as a listed GPU may be full, reserved or too old for torch."""
+    if not torch.backends.cuda.is_built():
+        return "this PyTorch was built without CUDA"
+    with warnings.catch_warnings(action="ignore"):
+        if not torch.cuda.is_available():
+            return "PyTorch finds no usable GPU"
+        if gpu.index is not None and gpu.index >= (count := torch.cuda.device_count()):
+            return f"each process needs a GPU of its own, and a machine has only {count}"
+        try:
+            _try_out(gpu)
+        except RuntimeError as error:
+            return f"the GPU fails a test ({str(error).strip().splitlines()[0]})"
+    return None
+
+
+def _try_out(gpu: torch.device) -> None:
+    if gpu.index is not None:
+        torch.cuda.set_device(gpu)
+    ones = torch.ones(2, 2, device=gpu)
+    (SparseMatrix.from_scipy(sparse.eye_array(2), gpu) @ ones @ ones).sum().item()

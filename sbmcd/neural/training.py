@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from sbmcd.config.fit import Settings
 from sbmcd.errors import SbmcdError
 from sbmcd.neural.adam import Adam
 from sbmcd.neural.primitives.backend import reusing_memory
+from sbmcd.neural.primitives.shard import WHOLE, Shard
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,14 @@ def train(
     patience: int = Settings.patience,
     validation_loss: Callable[[], Tensor] | None = None,
     on_epoch: Callable[[], None] = lambda: None,
+    shard: Shard = WHOLE,
 ) -> History:
     """Minimises `loss()` over the module's parameters, and leaves it in evaluation mode.
 
     Losses are read from the device only at a check. Early stopping ends the training after
     `patience` checks without a new lowest loss (Appendix A). A check's loss is the validation loss
     if there is one, and else the mean since the last check. The last weights are kept.
+    The shards of a team take the same steps, and stop on their leader's losses.
     """
     optimizer = Adam(module.parameters(), learning_rate, weight_decay)
     losses: list[float] = []
@@ -53,15 +56,16 @@ def train(
         while len(losses) < epochs and not (early_stopping and stale == patience):
             unread = []
             for _ in range(min(check_every, epochs - len(losses))):
-                unread.append(_step(loss, optimizer))
+                unread.append(backward(loss(), optimizer.parameters, shard))
+                optimizer.step()
                 on_epoch()
-            for value in torch.stack(unread).tolist():
+            for value in shard.team.led(torch.stack(unread).tolist):
                 losses.append(value)
                 if not math.isfinite(value):
                     raise _diverged(f"the loss is {value} at epoch {len(losses)}")
             recent = sum(losses[-len(unread) :]) / len(unread)
             if early_stopping and validation_loss:
-                recent = _evaluated(module, validation_loss)
+                recent = shard.team.each(_evaluated(module, validation_loss))[0]
             lowest, stale = (recent, 0) if recent < lowest else (lowest, stale + 1)
     seconds = time.perf_counter() - began
     module.eval()
@@ -70,11 +74,13 @@ def train(
     return History(losses, seconds)
 
 
-def _step(loss: Callable[[], Tensor], optimizer: Adam) -> Tensor:
-    value = loss()
-    value.backward()
-    optimizer.step()
-    return value.detach()
+def backward(loss: Tensor, parameters: Iterable[Tensor], shard: Shard) -> Tensor:
+    """Gives each parameter the gradient from all shards. Returns the loss without its history."""
+    loss.backward()
+    for parameter in parameters:
+        if parameter.grad is not None and not shard.is_whole:
+            parameter.grad = shard.sum(parameter.grad) / shard.team.size
+    return loss.detach()
 
 
 @torch.no_grad()

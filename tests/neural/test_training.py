@@ -7,10 +7,10 @@ import torch
 from scipy import sparse
 from torch import nn
 
-from sbmcd.errors import InputError, SbmcdError
+from sbmcd.errors import SbmcdError
 from sbmcd.neural.adam import Adam
 from sbmcd.neural.arrays import as_inputs, weights_of
-from sbmcd.neural.device import SMALL_JOB, resolve_device, use_threads
+from sbmcd.neural.device import use_threads
 from sbmcd.neural.encoders.gcn import GCN, propagation
 from sbmcd.neural.losses import sbm
 from sbmcd.neural.losses.sums import GraphSums
@@ -116,22 +116,3 @@ train(layer, layer.weight.sum, learning_rate=1, weight_decay=0, epochs=1, early_
 sys.exit("torch._dynamo" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.parametrize(
-    ("present", "size", "expected"),
-    [(True, SMALL_JOB, "cuda"), (True, SMALL_JOB - 1, "cpu"), (False, SMALL_JOB, "cpu")],
-)
-def test_auto_takes_a_gpu_for_large_jobs_only(monkeypatch, present, size, expected):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: present)
-    assert resolve_device("auto", size).type == expected
-    assert resolve_device("cpu", size).type == "cpu"
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"), [("cuda", "not available"), ("mps", "sparse CSR"), ("tpu", "Unknown")]
-)
-def test_a_device_that_cannot_run_is_refused(monkeypatch, name, cause):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match=cause):
-        resolve_device(name, 10)

@@ -31,7 +31,7 @@ def link(embeddings: Tensor, graph: GraphSums) -> Tensor:
     """
     present = softplus(-graph.arc_rates(embeddings))
     absent = softplus(graph.sampled_non_edge_rates(embeddings))
-    return graph.mean_over_arcs(present) + absent.sum() / max(len(absent), 1)
+    return graph.mean_over_arcs(present) + graph.mean_over_sample(absent)
 
 
 def markov(outputs: Tensor, graph: GraphSums, markov_time: int = 1) -> Tensor:

@@ -43,6 +43,8 @@ def import_loss(name: str) -> Callable[..., Tensor]:
     def checked(*arguments: Any, **options: Any) -> Tensor:
         try:
             value = function(*arguments, **options)
+        except torch.OutOfMemoryError:
+            raise
         except Exception as error:
             raise InputError(f"--loss {name} failed: {_cause(error)}.") from error
         if not isinstance(value, Tensor) or value.numel() != 1:

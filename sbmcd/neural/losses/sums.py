@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import pad
 
 from sbmcd.neural.arrays import degree_normalised
 from sbmcd.neural.losses.non_edges import NonEdges
 from sbmcd.neural.losses.rates import pair_rates
 from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
-from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 
 _EMPTY = 1e-9
 """Added to a size or a sum of degrees before dividing by it."""
@@ -43,6 +44,9 @@ class GraphSums:
     `adjacency` holds positive weights and no loops, and both arcs of an undirected edge. With
     `negatives` above 0, that many non-edges per arc are sampled at each call in place of the
     closed form. `generator` gives all samples.
+
+    Under a `shard`, whatever has a row per node has the shard's rows only, and whatever has a
+    number per arc has the arcs that leave them. Every sum is over the whole graph.
     """
 
     def __init__(
@@ -52,15 +56,19 @@ class GraphSums:
         device: torch.device | str = "cpu",
         dtype: torch.dtype = torch.float32,
         negatives: int = 0,
+        shard: Shard = WHOLE,
     ) -> None:
-        self._source = adjacency
-        self.adjacency = SparseMatrix.from_scipy(adjacency, device, dtype)
-        rows = self.adjacency.rows
-        self.edges = Pairs(rows.starts, rows.columns, rows.values)
-        self.non_edges = NonEdges(self.edges, generator)
-        self.nodes, self.arcs, self.negatives = adjacency.shape[0], len(rows.values), negatives
+        self._source, self.shard = adjacency, shard
+        self.adjacency = NodeMatrix.of(adjacency, device, dtype, shard)
+        rows, (before, after) = self.adjacency.matrix.rows, shard.margins
+        starts = pad(pad(rows.starts, (before, 0)), (0, after), value=len(rows.values))
+        self.edges = Pairs(starts, rows.columns, rows.values)
+        self.non_edges = NonEdges(adjacency, self.edges, generator, shard.team)
+        self.nodes, self.arcs, self.negatives = adjacency.shape[0], adjacency.nnz, negatives
+        wanted = negatives * max(self.arcs, 1) or max(self.arcs, _FEWEST_DRAWS)
+        self._draws = min(wanted, self.non_edges.count)
         masses = np.stack([np.ones(self.nodes), adjacency.sum(axis=1), adjacency.sum(axis=0)], 1)
-        self._masses = torch.tensor(masses, dtype=dtype, device=device)
+        self._masses = torch.tensor(shard.own(masses), dtype=dtype, device=device)
         self.out_degrees, self.in_degrees = self._masses[:, 1], self._masses[:, 2]
 
     @classmethod
@@ -75,31 +83,35 @@ class GraphSums:
         return cls(adjacency, np.random.default_rng(seed), edge_index.device)
 
     @cached_property
-    def normalised(self) -> tuple[SparseMatrix, Tensor]:
+    def normalised(self) -> tuple[NodeMatrix, Tensor]:
         """D_out^-1/2 A D_in^-1/2, and for each node the mean of its row's and column's sums."""
         matrix, like = degree_normalised(self._source), self._masses
-        degrees = like.new_tensor((matrix.sum(axis=0) + matrix.sum(axis=1)) / 2)
-        return SparseMatrix.from_scipy(matrix, like.device, like.dtype), degrees
+        degrees = like.new_tensor(self.shard.own(matrix.sum(axis=0) + matrix.sum(axis=1)) / 2)
+        return NodeMatrix.of(matrix, like.device, like.dtype, self.shard), degrees
 
     def over_nodes(self, values: Tensor) -> Tensor:
         """The sum of the rows of nodes x anything."""
-        return values.sum(0)
+        return self.shard.sum(values.sum(0))
 
     def inner(self, left: Tensor, right: Tensor) -> Tensor:
         """left' right: the sum over nodes of the outer products of their rows."""
-        return left.T @ right
+        return self.shard.sum(left.T @ right)
 
     def arc_rates(self, values: Tensor) -> Tensor:
         """values[u] . values[v] for each arc."""
-        return pair_rates(self.edges, values)
+        return pair_rates(self.edges, self.shard.whole(values))
 
     def sampled_non_edge_rates(self, values: Tensor) -> Tensor:
         """values[u] . values[v] for a fresh sample of non-edges."""
-        return pair_rates(self._sample(), values)
+        return pair_rates(self.non_edges.sample(self._draws), self.shard.whole(values))
 
     def mean_over_arcs(self, costs: Tensor) -> Tensor:
         """The mean of one number per arc, each times its arc's weight."""
-        return costs @ self.edges.weights / max(self.arcs, 1)
+        return self.shard.sum(costs @ self.edges.weights) / max(self.arcs, 1)
+
+    def mean_over_sample(self, costs: Tensor) -> Tensor:
+        """The mean of one number per sampled non-edge."""
+        return self.shard.sum(costs.sum()) / max(self._draws, 1)
 
     def mean_non_edge_rate(self, values: Tensor) -> Tensor:
         """The mean of values[u] . values[v] over the non-edges."""
@@ -132,8 +144,13 @@ class GraphSums:
         """
         arcs, absent = max(self.arcs, 1), self.non_edges.count
         edge = edge.times(1 / arcs)
+        factors = self.shard.whole(source), self.shard.whole(target)
+
+        def over(pairs: Pairs, term: Term) -> Tensor:
+            return self.shard.sum(sum_over_pairs(pairs, *factors, term))
+
         if absent == 0:
-            return sum_over_pairs(self.edges, source, target, edge)
+            return over(self.edges, edge)
         non_edge = non_edge.times(1 / (absent if balanced else arcs))
         series = Term()
         if not self.negatives:
@@ -141,18 +158,13 @@ class GraphSums:
                 linear=non_edge.linear - non_edge.complement,
                 square=non_edge.square - non_edge.complement / 2,
             )
-        total = sum_over_pairs(self.edges, source, target, edge.plus(series.times(-1)))
+        total = over(self.edges, edge.plus(series.times(-1)))
         if any(series):
             total = total + self._over_distinct_pairs(source, target, series)
         if any(rest := non_edge.plus(series.times(-1))):
-            sample = self._sample()
-            rest = rest.times(absent / len(sample.targets))
-            total = total + sum_over_pairs(sample, source, target, rest)
+            sample = self.non_edges.sample(self._draws)
+            total = total + over(sample, rest.times(absent / self._draws))
         return total
-
-    def _sample(self) -> Pairs:
-        arcs = max(self.arcs, 1)
-        return self.non_edges.sample(self.negatives * arcs or max(arcs, _FEWEST_DRAWS))
 
     def _over_distinct_pairs(self, source: Tensor, target: Tensor, series: Term) -> Tensor:
         """The sum of linear * r + square * r^2 over all u != v, in time linear in the nodes."""

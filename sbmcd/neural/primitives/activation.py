@@ -7,7 +7,6 @@ import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from sbmcd.neural.primitives.backend import (
     as_array,
@@ -19,6 +18,8 @@ from sbmcd.neural.primitives.backend import (
 )
 from sbmcd.neural.primitives.bits import bits_from, lowest_bit, transpose_bits
 from sbmcd.neural.primitives.dropout import keep_bits, keep_mask
+from sbmcd.neural.primitives.norm import EPSILON, batch_norm, momentum_at
+from sbmcd.neural.primitives.shard import WHOLE, Shard
 from sbmcd.neural.primitives.vectors import (
     LANES,
     add,
@@ -31,17 +32,13 @@ from sbmcd.neural.primitives.vectors import (
     store,
 )
 
-_EPSILON = 1e-5
-_MOMENTUM = 0.1
 _CHUNK_ROWS = 256
 
 
 class NormReluDropout(nn.Module):
     """dropout(relu(weight * (x - mean) / sqrt(variance + 1e-5) + bias)), for nodes x width.
 
-    Batch normalisation is that of Ioffe and Szegedy (2015). Its running statistics are the plain
-    mean of the first ten steps and move with momentum 0.1 from there, so that a short training
-    leaves no trace of their initial 0 and 1.
+    Batch normalisation is that of Ioffe and Szegedy (2015), over the rows of all shards.
     """
 
     mean: Tensor
@@ -55,7 +52,7 @@ class NormReluDropout(nn.Module):
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("variance", torch.ones(width))
 
-    def forward(self, x: Tensor, matrix: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, matrix: Tensor | None = None, shard: Shard = WHOLE) -> Tensor:
         """The activations, or their product with `matrix`, width x outputs.
 
         Given the matrix, training on the CPU is fused: it never stores the activations, and
@@ -64,30 +61,35 @@ class NormReluDropout(nn.Module):
         state = self.mean, self.variance, self.weight, self.bias
         if self.training:
             self.steps += 1
-            momentum = max(_MOMENTUM, 1 / self.steps)
+            momentum = momentum_at(self.steps)
             if matrix is not None and is_tuned(x):
-                return self._fused(x, matrix, momentum)
-            keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device)
-            x = functional.batch_norm(x, *state, True, momentum, _EPSILON).relu_()
+                return self._fused(x, matrix, momentum, shard)
+            keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device, shard.margins)
+            x = batch_norm(x, *state, momentum, shard).relu_()
             x = keep.to(x.dtype).mul_(scale).mul_(x) if self.dropout else x
         else:
-            x = functional.batch_norm(x, *state, eps=_EPSILON).relu_()
+            x = batch_norm(x, *state).relu_()
         return x if matrix is None else x @ matrix
 
-    def _fused(self, x: Tensor, matrix: Tensor, momentum: float) -> Tensor:
+    def _fused(self, x: Tensor, matrix: Tensor, momentum: float, shard: Shard) -> Tensor:
         if not x.shape[1] == len(self.mean) == len(matrix):
             raise ValueError(f"shapes {x.shape} and {matrix.shape} need width {len(self.mean)}")
-        mean, variance = _moments(as_array(x))
-        unbiased = variance * (len(x) / max(len(x) - 1, 1))
+        rows = shard.total(len(x))
+        own_mean, own_variance = _moments(as_array(x))
+        mean = shard.team.sum(own_mean * (len(x) / rows))
+        variance = shard.team.sum((own_variance + (own_mean - mean) ** 2) * (len(x) / rows))
+        unbiased = variance * (rows / max(rows - 1, 1))
         for running, new in (self.mean.numpy(), mean), (self.variance.numpy(), unbiased):
             running += momentum * (new - running)
-        keep, scale = keep_bits(x.numel(), self.dropout, self.generator)
-        constants = mean, 1 / np.sqrt(variance + _EPSILON), keep.view(np.int64), scale
+        keep, scale = keep_bits(x.shape, self.dropout, self.generator, shard.margins)
+        constants = mean, 1 / np.sqrt(variance + EPSILON), keep.view(np.int64), scale, shard
         return _Fused.apply(constants, x, self.weight, self.bias, matrix)
 
 
 def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and variance, summed about a rough mean lest float32 cancel."""
+    if not len(x):
+        return x.sum(0), x.sum(0)
     origin = x[:: math.ceil(len(x) / 16)].mean(0)
     chunks = np.zeros((math.ceil(len(x) / _CHUNK_ROWS), 2, x.shape[1]), np.float32)
     _sum_powers(x, origin, chunks)
@@ -108,7 +110,7 @@ class _Fused(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, constants: tuple, *inputs: Tensor) -> Tensor:
-        mean, precision, keep, scale = constants
+        mean, precision, keep, scale, context.shard = constants
         x, weight, bias, matrix = map(as_array, inputs)
         gain, matrix = weight * precision, matrix * scale
         # The backward pass takes blocks of 64 x 64 bits.
@@ -129,7 +131,11 @@ class _Fused(torch.autograd.Function):
         plain, weighted = sums = sums.sum(0)[..., : matrix.shape[1]]
         for_matrix = (scale * gain)[:, None] * weighted + (scale * bias)[:, None] * plain
         total, moment = np.vecdot(sums, matrix)
-        offset, tilt = gain * total / len(x), gain * moment * precision**2 / len(x)
+        everyones, rows = (
+            context.shard.team.sum(np.stack([total, moment])),
+            context.shard.total(len(x)),
+        )
+        offset, tilt = gain * everyones[0] / rows, gain * everyones[1] * precision**2 / rows
         for_x, gained = empty(*x.shape), _in_vectors(gain[:, None] * matrix)
         _backward(x, mean, offset, tilt, active, gradient, gained, for_x.numpy())
         return None, for_x, *map(torch.from_numpy, (moment * precision, total, for_matrix))

@@ -36,11 +36,20 @@ class FeatureLoss:
 
     def __call__(self, codes: Tensor) -> Tensor:
         rows = self.generator.choice(len(codes), self.batch, replace=False)
-        decoded = self.decoder(codes.index_select(0, torch.tensor(rows, device=codes.device)))
+        decoded = self.decoder(codes.index_select(0, _sent(rows, codes.device)))
         if not self.binary:
-            return functional.mse_loss(decoded, codes.new_tensor(self.targets[rows])) / 2
+            return (
+                functional.mse_loss(decoded, _sent(self.targets[rows], codes.device, codes.dtype))
+                / 2
+            )
         return functional.binary_cross_entropy_with_logits(
             decoded,
-            codes.new_tensor(self.targets[rows].toarray()),
-            pos_weight=codes.new_tensor(self.rarity),
+            _sent(self.targets[rows].toarray(), codes.device).to(codes.dtype),
+            pos_weight=codes.new_full((), self.rarity),
         )
+
+
+def _sent(array: np.ndarray, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+    """From pinned memory, a copy to a GPU need not wait for the work that is queued there."""
+    tensor = torch.as_tensor(array, dtype=dtype)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)

@@ -1,0 +1,52 @@
+"""The processes that share one job."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+class Team:
+    """This base class is a process on its own. `neural/distributed.py` has the one of several.
+
+    All members must call the methods that exchange anything, and in the same order.
+    """
+
+    rank, size = 0, 1
+    local_rank, local_size = 0, 1
+    """Among the members on this machine."""
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the member that decides, speaks and writes."""
+        return self.rank == 0
+
+    def share(self, count: int) -> slice:
+        """This member's range of so many things, such as nodes. The ranges follow the ranks."""
+        return slice(count * self.rank // self.size, count * (self.rank + 1) // self.size)
+
+    def held(self, chosen: np.ndarray, nodes: int) -> np.ndarray:
+        """Those of the chosen nodes that are in this member's share, counted from its first."""
+        share = self.share(nodes)
+        return chosen[(share.start <= chosen) & (chosen < share.stop)] - share.start
+
+    def each(self, value: T) -> list[T]:
+        """Every member's value, by rank."""
+        return [value]
+
+    def led(self, compute: Callable[[], T]) -> T:
+        """What the leader alone computes, for all. `compute` must exchange nothing."""
+        return compute()
+
+    def sum(self, array: np.ndarray) -> np.ndarray:
+        """Of the members' arrays, which have one shape and type."""
+        return array
+
+    def stacked(self, rows: Any) -> Any:
+        """The members' rows, dense or CSR, as one matrix."""
+        return rows
+
+
+ALONE = Team()

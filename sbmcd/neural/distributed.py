@@ -1,0 +1,96 @@
+"""A team of the processes that `torchrun` starts, over `torch.distributed`."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, distributed
+
+from sbmcd.core.team import T, Team
+from sbmcd.errors import SbmcdError
+
+_BACKENDS = {"cpu": "gloo", "cuda": "nccl"}
+_TO_ARRIVE = timedelta(minutes=5)
+_TO_ANSWER = timedelta(days=1)
+"""The others wait while the leader finds the start. A dead member's sockets close at once."""
+
+
+class Processes(Team):
+    """Joins the job that the environment describes. Arrays go by gloo, CUDA tensors by NCCL."""
+
+    def __init__(self) -> None:
+        try:
+            distributed.init_process_group("gloo", timeout=_TO_ARRIVE)
+        except (RuntimeError, ValueError) as error:
+            raise SbmcdError(
+                f"Cannot join the other processes: {_first_line(error)}. Start them with torchrun, "
+                "and check that the machines reach each other."
+            ) from error
+        self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
+        self.local_rank = int(os.environ.get("LOCAL_RANK", 0))
+        self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        self._groups: dict[str, Any] = {}
+
+    def leave(self) -> None:
+        """Waits until all members have done their part."""
+        self.each(None)
+        self._groups.clear()
+        distributed.destroy_process_group()
+
+    def each(self, value: T) -> list[T]:
+        values = [value] * self.size
+        with self._exchanging("cpu") as group:
+            distributed.all_gather_object(values, value, group)
+        return values
+
+    def led(self, compute: Callable[[], T]) -> T:
+        box: list[Any] = [compute() if self.leads else None]
+        with self._exchanging("cpu") as group:
+            distributed.broadcast_object_list(box, 0, group)
+        return box[0]
+
+    def sum(self, array: np.ndarray) -> np.ndarray:
+        return self.sum_tensors(torch.tensor(np.array(array, order="C"))).numpy()
+
+    def stacked(self, rows: Any) -> Any:
+        if sparse.issparse(rows):
+            return sparse.vstack(self.each(rows), format="csr")
+        own = torch.from_numpy(np.require(rows, requirements=["C", "W"]))
+        return self.stack_tensors(own, self.each(len(rows))).numpy()
+
+    def sum_tensors(self, own: Tensor) -> Tensor:
+        total = own.detach().clone(memory_format=torch.contiguous_format)
+        with self._exchanging(own.device.type) as group:
+            distributed.all_reduce(total, group=group)
+        return total
+
+    def stack_tensors(self, own: Tensor, counts: Sequence[int]) -> Tensor:
+        """By a broadcast from each member, since gloo's all-gather needs pieces of one size."""
+        whole = own.new_empty((sum(counts), *own.shape[1:]))
+        pieces = whole.split(list(counts))
+        pieces[self.rank].copy_(own)
+        with self._exchanging(own.device.type) as group:
+            for rank, piece in enumerate(pieces):
+                distributed.broadcast(piece, rank, group)
+        return whole
+
+    @contextmanager
+    def _exchanging(self, device: str) -> Iterator[Any]:
+        try:
+            if device not in self._groups:
+                self._groups[device] = distributed.new_group(None, _TO_ANSWER, _BACKENDS[device])
+            yield self._groups[device]
+        except RuntimeError as error:
+            raise SbmcdError(
+                f"Process {self.rank} lost the others, one of which has failed or was killed. "
+                f"Nothing was written. ({_first_line(error)})"
+            ) from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200].rstrip(".")
