@@ -4,9 +4,17 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, gammaln
 
+from sbmcd.core.membership import renumber
+
 
 def as_groups(labels: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 without gaps."""
+    if (
+        len(labels)
+        and labels.dtype.kind == "i"
+        and -1 <= labels.min() <= labels.max() < len(labels)
+    ):
+        return renumber(labels.astype(np.int64) + 1)
     return np.unique(labels, return_inverse=True)[1]
 
 

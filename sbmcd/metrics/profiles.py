@@ -1,12 +1,14 @@
 """What each community is like: how closed it is, who is central, which features mark it."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership, entry_rows
+from sbmcd.metrics.structure import inside_degrees
 from sbmcd.metrics.traits import Trait, find_traits
 
 CENTRAL_NODES = 5
@@ -36,7 +38,12 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
     """Largest first. A node counts fully in each of its communities."""
     numbers = largest_first(membership)
     members = membership.matrix[:, numbers].sign()
-    within = (graph.symmetric @ members).multiply(members).T.tocsr()
+    if membership.overlapping:
+        within = (graph.symmetric @ members).multiply(members).T.tocsr()
+    else:
+        within = members.T.tocsr()
+        within.data = inside_degrees(graph.symmetric, membership.labels)[within.indices]
+        within.eliminate_zeros()
     degrees = graph.symmetric.sum(axis=1)
     volume = degrees @ members
     cut = np.maximum(volume - within.sum(axis=1), 0)
@@ -44,8 +51,7 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
     smaller = np.minimum(volume, degrees.sum() - volume)
     conductance = np.minimum(cut / np.where(smaller > 0, smaller, np.inf), 1)
 
-    ranked = within.indices[np.lexsort((within.indices, -within.data, entry_rows(within)))]
-    central = np.split(ranked, within.indptr[1:-1])
+    central = _central_nodes(graph, within)
     traits = find_traits(graph.features, members) if graph.features else [[] for _ in numbers]
     sizes = membership.sizes
     return [
@@ -54,10 +60,21 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
             int(sizes[number]),
             float(inside[index]) if volume[index] else None,
             float(conductance[index]) if volume[index] else None,
-            [graph.ids[node].as_py() for node in central[index][:CENTRAL_NODES]],
+            central[index],
             traits[index],
         )
         for index, number in enumerate(numbers.tolist())
+    ]
+
+
+def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[list[str]]:
+    """The ids at each row's largest few values; in a tie, the first."""
+    rows = entry_rows(within)
+    ranked = within.indices[np.lexsort((within.indices, -within.data, rows))]
+    top = np.arange(within.nnz) - within.indptr[rows] < CENTRAL_NODES
+    ids = iter(graph.ids.take(ranked[top]).to_pylist())
+    return [
+        list(islice(ids, min(count, CENTRAL_NODES))) for count in np.diff(within.indptr).tolist()
     ]
 
 

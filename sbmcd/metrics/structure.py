@@ -1,24 +1,27 @@
 """Scores of a partition that need only the graph. The label -1 is a group like any other."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
 from sbmcd.core.graph import Graph
-from sbmcd.core.membership import one_hot
 from sbmcd.metrics.agreement import as_groups
 from sbmcd.metrics.counting import log_choose, log_partitions
+
+_ARCS_AT_ONCE = 1 << 18
 
 
 def modularity(graph: Graph, labels: np.ndarray) -> float:
     """Newman's weighted modularity, in Leicht and Newman's form when the graph is directed."""
-    blocks = _blocks(graph.adjacency, as_groups(labels))
-    if not blocks.nnz:
+    if not graph.edges:
         return 0.0
-    blocks /= blocks.sum()
-    return float(blocks.trace() - blocks.sum(axis=1) @ blocks.sum(axis=0))
+    inside, leaving, arriving = _totals(graph, as_groups(labels))
+    total = leaving.sum()
+    return float(inside.sum() / total - (leaving / total) @ (arriving / total))
 
 
 def conductance(graph: Graph, labels: np.ndarray) -> float:
@@ -26,9 +29,9 @@ def conductance(graph: Graph, labels: np.ndarray) -> float:
 
     Weights count and direction does not. A community that holds every edge scores 0.
     """
-    blocks = _blocks(graph.adjacency, as_groups(labels))
-    volume = blocks.sum(axis=0) + blocks.sum(axis=1)
-    cut = (volume - 2 * blocks.diagonal())[volume > 0]
+    inside, leaving, arriving = _totals(graph, as_groups(labels))
+    volume = leaving + arriving
+    cut = (volume - 2 * inside)[volume > 0]
     smaller = np.minimum(volume, volume.sum() - volume)[volume > 0]
     return float(np.mean(cut / smaller)) if smaller.size and smaller.all() else 0.0
 
@@ -55,26 +58,23 @@ def description_length(graph: Graph, labels: np.ndarray) -> DescriptionLength:
     """Under the flat, degree-corrected microcanonical SBM (Peixoto 2017). Weights are ignored."""
     labels = as_groups(labels)
     n, arcs = graph.nodes, graph.adjacency
-    blocks = _blocks(
-        sparse.csr_array((np.ones(arcs.nnz), arcs.indices, arcs.indptr), (n, n)), labels
-    )
     sizes = np.bincount(labels)
     k = len(sizes)
+    counts, within = _block_counts(arcs, labels, k)
 
-    # Each side holds the nodes' degrees and their sums by community: out, then in if directed.
-    sides = [(np.diff(arcs.indptr), blocks.sum(axis=1))]
+    sides = [np.diff(arcs.indptr)]  # the degrees: out, then in if directed
     if graph.directed:
-        sides.append((np.bincount(arcs.indices, minlength=n), blocks.sum(axis=0)))
-        cells, wirings = k * k, _log_factorials(blocks.data)
+        sides.append(np.bincount(arcs.indices, minlength=n))
+        cells, wirings = k * k, _log_factorials(counts)
     else:
-        inside = blocks.diagonal() / 2
         cells = k * (k + 1) // 2
-        between = _log_factorials(sparse.triu(blocks, k=1).data)
-        wirings = between + _log_factorials(inside) + np.log(2) * inside.sum()
+        between = (_log_factorials(counts) - _log_factorials(within)) / 2
+        wirings = between + _log_factorials(within / 2) + np.log(2) * within.sum() / 2
 
     orders = _log_factorials(sizes)
     degrees = stubs = 0.0
-    for degree, total in sides:
+    for degree in sides:
+        total = np.bincount(labels, degree)
         histograms = np.unique(labels * n + degree, return_counts=True)[1]
         degrees += log_partitions(total.astype(np.int64), sizes).sum()
         degrees += orders - _log_factorials(histograms)
@@ -94,12 +94,52 @@ def description_saving(graph: Graph, length: DescriptionLength) -> float:
     return description_length(graph, np.zeros(graph.nodes, int)).total - length.total
 
 
-def _blocks(adjacency: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
-    """The weight of the arcs from each community to each other."""
-    members = one_hot(labels)
-    to_community = (adjacency.data, labels[adjacency.indices], adjacency.indptr)
-    return members.T.tocsr() @ sparse.csr_array(to_community, shape=members.shape)
+def inside_degrees(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """The weight of each node's arcs to nodes with its own label."""
+    inside = np.zeros(len(labels))
+    for rows, span, own, other in _labelled_arcs(adjacency, labels.astype(np.int32)):
+        weights = adjacency.data[span] * (own == other)
+        inside[rows] = np.add.reduceat(weights, adjacency.indptr[rows] - span.start)
+    return inside
+
+
+def _labelled_arcs(
+    adjacency: sparse.csr_array, labels: np.ndarray
+) -> Iterator[tuple[np.ndarray, slice, np.ndarray, np.ndarray]]:
+    """A few rows that have arcs at a time: the rows, their arcs, and the labels at both ends."""
+    degrees = np.diff(adjacency.indptr)
+    linked = np.flatnonzero(degrees)
+    cuts = np.searchsorted(adjacency.indptr[linked], np.arange(0, adjacency.nnz, _ARCS_AT_ONCE))
+    for first, last in pairwise(sorted({*cuts.tolist(), len(linked)})):
+        rows = linked[first:last]
+        span = slice(adjacency.indptr[rows[0]], adjacency.indptr[rows[-1] + 1])
+        yield rows, span, labels[rows].repeat(degrees[rows]), labels.take(adjacency.indices[span])
+
+
+def _totals(graph: Graph, labels: np.ndarray) -> list[np.ndarray]:
+    """For each community, the weight of the arcs that stay in it, start in it, and end in it."""
+    leaving = graph.adjacency.sum(axis=1)
+    arriving = graph.adjacency.sum(axis=0) if graph.directed else leaving
+    inside = inside_degrees(graph.adjacency, labels)
+    return [np.bincount(labels, weights) for weights in (inside, leaving, arriving)]
+
+
+def _block_counts(
+    adjacency: sparse.csr_array, labels: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The arcs from one community to another or itself, where any; and those inside each."""
+    if k == 1:
+        return np.array([adjacency.nnz]), np.array([adjacency.nnz])
+    cells = np.empty(adjacency.nnz, np.uint32 if k < 1 << 16 else np.int64)
+    for _, span, own, other in _labelled_arcs(adjacency, labels.astype(cells.dtype)):
+        cells[span] = own * k + other
+    cells.sort()
+    diagonal = (np.arange(k) * (k + 1)).astype(cells.dtype)
+    within = cells.searchsorted(diagonal, "right") - cells.searchsorted(diagonal)
+    return np.diff(
+        np.flatnonzero(cells[1:] != cells[:-1]), prepend=-1, append=len(cells) - 1
+    ), within
 
 
 def _log_factorials(counts: np.ndarray) -> float:
-    return float(gammaln(counts + 1.0).sum())
+    return float(gammaln(counts[counts > 1] + 1.0).sum())

@@ -8,7 +8,7 @@ import numpy as np
 from sbmcd import __version__
 from sbmcd.core.graph import Graph
 from sbmcd.core.model import Result
-from sbmcd.metrics.profiles import profiles
+from sbmcd.metrics.profiles import Profile, profiles
 from sbmcd.metrics.structure import description_length, description_saving, modularity
 
 
@@ -40,5 +40,10 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),
         "settings": asdict(result.model.settings),
-        "communities": [asdict(profile) for profile in profiles(graph, membership)],
+        "communities": [_plain(profile) for profile in profiles(graph, membership)],
     }
+
+
+def _plain(profile: Profile) -> dict[str, Any]:
+    """`asdict` without its deep copies, which take seconds where communities are many."""
+    return vars(profile) | {"features": [vars(trait) for trait in profile.features]}
