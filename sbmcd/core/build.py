@@ -1,7 +1,6 @@
 """From edges as they were listed to the one canonical Graph."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,11 +10,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.core.graph import Graph, Matrix
-from sbmcd.core.ids import canonical, numbered
+from sbmcd.core.ids import as_integers, canonical, distinct_integers, numbered
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 
 _LIGHTEST, _HEAVIEST = 1e-290, 1e290
+_ROWS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,13 @@ class EdgeList:
         weights: np.ndarray | None = None,
         directed: bool = False,
     ) -> Self:
-        """From the ids at the two ends of each edge."""
-        sides = _quick_to_hash([sources, targets])
+        """From the ids at the two ends of each edge: text or integers, chunked or not."""
+        sides = [pa.chunked_array(side) for side in (sources, targets)]
+        if integers := _as_integers(sides):
+            ids, (first, second) = distinct_integers(integers)
+            return cls(ids, first, second, weights, directed)
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            ends = pa.concat_arrays(list(pool.map(pc.dictionary_encode, sides)))
+            ends = pa.concat_arrays(list(pool.map(_encoded, sides)))
         first, second = np.split(ends.indices.to_numpy(), 2)
         return cls(ends.dictionary.cast(pa.string()), first, second, weights, directed)
 
@@ -65,33 +68,32 @@ class EdgeList:
 def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer = SILENT) -> Graph:
     """Drop loops and zero weights and merge repeats. The order of the edges leaves no trace."""
     ids, place = canonical(edges.ids)
-    if merged_ids := len(edges.ids) > len(ids) and len(edges.ids.unique()) - len(ids):
+    may_merge = len(edges.ids) > len(ids) and not pc.all(pc.string_is_ascii(edges.ids)).as_py()
+    if merged_ids := may_merge and len(edges.ids.unique()) - len(ids):
         observer.note(
             f"Ids merged with another encoding of their accents or spaces: {merged_ids:,}."
         )
-    rows, columns, weights = place[edges.sources], place[edges.targets], edges.weights
-    keep = rows != columns
-    if loops := len(keep) - np.count_nonzero(keep):
-        observer.note(f"Self-loops dropped, their nodes kept: {loops:,}.")
-    if weights is not None:
-        if zeros := np.count_nonzero(keep & (weights == 0)):
-            observer.note(f"Rows of weight 0, which make no edge: {zeros:,}.")
-        keep &= weights > 0
-        weights = weights[keep]
-    if not keep.all():
-        rows, columns = rows[keep], columns[keep]
-
-    ways = 1 if edges.directed else 2
-    arcs = np.concatenate([rows, columns][:ways], dtype=np.int64)  # each as row << 32 | column
-    arcs <<= 32
-    arcs |= np.concatenate([columns, rows][:ways])
-    distinct, totals = _merge(arcs, None if weights is None else np.tile(weights, ways))
-    if weights is None and not count_repeats:
-        totals[:], merged = 1, "counted once (see --count-repeats)"
-    else:
-        merged = "added to its weight"
-    if repeats := (len(arcs) - len(distinct)) // ways:
+    arcs, weights = _arcs(edges, place, observer)
+    listed = len(arcs)
+    arcs, totals = _merge(arcs, weights, counted=count_repeats)
+    if repeats := (listed - len(arcs)) // (1 if edges.directed else 2):
+        merged = "counted once (see --count-repeats)" if totals is None else "added to its weight"
         observer.note(f"Rows that repeat a pair, {merged}: {repeats:,}.")
+    if totals is not None:
+        _check_weights(totals)
+
+    starts = np.searchsorted(arcs, np.arange(len(ids) + 1) << 32)
+    starts = starts.astype(sparse.get_index_dtype(maxval=len(arcs)))
+    columns = arcs.astype(np.int32)
+    weighted = totals is not None and bool((totals != 1).any())
+    if totals is None:
+        totals = arcs.view(np.float64)  # their memory is free now
+        totals.fill(1)
+    adjacency = sparse.csr_array((totals, columns, starts), (len(ids), len(ids)))
+    return Graph(ids, adjacency, edges.directed, weighted)
+
+
+def _check_weights(totals: np.ndarray) -> None:
     if not np.isfinite(totals).all():
         raise InputError("The weights of a repeated pair add up to infinity. Scale them down.")
     if len(totals) and not _LIGHTEST <= (top := totals.max()) <= _HEAVIEST:
@@ -100,43 +102,83 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
             f"{_LIGHTEST} and {_HEAVIEST}. Rescale the weights; their unit changes nothing."
         )
 
-    starts = np.searchsorted(distinct, np.arange(len(ids) + 1) << 32)
-    starts = starts.astype(sparse.get_index_dtype(maxval=len(distinct)))
-    adjacency = sparse.csr_array((totals, distinct.astype(np.int32), starts), (len(ids), len(ids)))
-    return Graph(ids, adjacency, edges.directed, weighted=bool((totals != 1).any()))
+
+def _as_integers(sides: list[pa.ChunkedArray]) -> list[pa.ChunkedArray] | None:
+    """Both sides as integers of one type, which are far quicker to number than text."""
+    first, second = (
+        side if pa.types.is_integer(side.type) else as_integers(side) for side in sides
+    )
+    if first is None or second is None or not len(first):
+        return None
+    if first.type == second.type:
+        return [first, second]
+    try:
+        return [first.cast(pa.int64()), second.cast(pa.int64())]
+    except pa.ArrowInvalid:
+        return None
 
 
-def _quick_to_hash(sides: list[pa.Array]) -> list[pa.Array]:
-    """The ids as integers, if every one would be spelt the same on the way back."""
-    ids = pa.chunked_array(sides)
-    if pa.types.is_integer(ids.type) or not pc.all(pc.ascii_is_decimal(ids)).as_py():
-        return sides
-    with suppress(pa.ArrowInvalid):
-        if ids.filter(pc.starts_with(ids, "0")).unique().to_pylist() in ([], ["0"]):
-            return [side.cast(pa.uint64()) for side in sides]
-    return sides
+def _encoded(side: pa.ChunkedArray) -> pa.DictionaryArray:
+    return side.cast(pa.large_string()).dictionary_encode().combine_chunks()
 
 
-def _merge(arcs: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct arcs in order, each with its summed weight, or else its count."""
+def _arcs(
+    edges: EdgeList, place: np.ndarray, observer: Observer
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each arc as row << 32 | column, and its weight. An undirected edge makes two."""
+    ways, count = 1 if edges.directed else 2, len(edges.sources)
+    arcs = np.empty((count, ways), np.int64)
+    weights = None if edges.weights is None else np.empty((count, ways))
+    in_place = np.array_equal(place, np.arange(len(place)))
+    done = loops = 0
+    for first in range(0, count, _ROWS_AT_ONCE):
+        span = slice(first, first + _ROWS_AT_ONCE)
+        ends = edges.sources[span], edges.targets[span]
+        rows, columns = ((end if in_place else place.take(end)).astype(np.int64) for end in ends)
+        keep = rows != columns
+        loops += len(keep) - int(np.count_nonzero(keep))
+        if edges.weights is not None:
+            keep &= edges.weights[span] > 0
+        if not keep.all():
+            rows, columns = rows[keep], columns[keep]
+        kept = slice(done, done := done + len(rows))
+        arcs[kept, 0] = rows << 32 | columns
+        if not edges.directed:
+            arcs[kept, 1] = columns << 32 | rows
+        if weights is not None and edges.weights is not None:
+            weights[kept] = edges.weights[span][keep, None]
+    if loops:
+        observer.note(f"Self-loops dropped, their nodes kept: {loops:,}.")
+    if zeros := count - loops - done:
+        observer.note(f"Rows of weight 0, which make no edge: {zeros:,}.")
+    return arcs[:done].ravel(), None if weights is None else weights[:done].ravel()
+
+
+def _merge(
+    arcs: np.ndarray, weights: np.ndarray | None, counted: bool
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The distinct arcs in order, each with its summed weight, or its count if that is asked."""
     if weights is None:
         arcs.sort()
     else:
         order = np.argsort(arcs)
-        arcs, weights = arcs[order], weights[order].astype(np.float64, copy=False)
+        arcs, weights = arcs.take(order), weights.take(order)
+        del order
     first = np.ones(len(arcs), dtype=bool)
     np.not_equal(arcs[1:], arcs[:-1], out=first[1:])
+    if first.all():
+        return arcs, weights
     distinct = arcs[first]
-    totals = np.ones(len(distinct)) if weights is None else weights[first]
+    if weights is None:
+        counts = np.diff(np.flatnonzero(first), append=len(arcs)) if counted else None
+        return distinct, None if counts is None else counts.astype(np.float64)
+    totals = weights[first]
     repeats = np.flatnonzero(~first)
     owners = repeats - np.arange(1, len(repeats) + 1)
-    if weights is None:
-        np.add.at(totals, owners, 1)
-    else:  # a float sum depends on the order of its terms, so add the smallest first
-        repeated = np.unique(owners)
-        terms = np.concatenate([totals[repeated], weights[repeats]])
-        order = np.argsort(terms)
-        totals[repeated] = 0
-        with np.errstate(over="ignore"):
-            np.add.at(totals, np.concatenate([repeated, owners])[order], terms[order])
+    repeated = np.unique(owners)
+    terms = np.concatenate([totals[repeated], weights[repeats]])
+    order = np.argsort(terms)  # a float sum depends on the order of its terms: smallest first
+    totals[repeated] = 0
+    with np.errstate(over="ignore"):
+        np.add.at(totals, np.concatenate([repeated, owners])[order], terms[order])
     return distinct, totals

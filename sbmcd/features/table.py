@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sbmcd.core.graph import Features
+from sbmcd.core.graph import Features, Matrix
 from sbmcd.core.membership import one_hot
 
 Column: TypeAlias = Any
@@ -18,6 +18,7 @@ Column: TypeAlias = Any
 
 _DENSE_SHARE = 0.25
 """A matrix is kept dense when at least this share of it is not zero."""
+_ROWS_AT_ONCE = 2000
 
 
 def fold(text: str) -> str:
@@ -28,8 +29,8 @@ def fold(text: str) -> str:
 def why_useless(column: Column) -> str | None:
     """Why a column cannot tell groups of nodes apart, if so."""
     if isinstance(column, np.ndarray):
-        known = column[~np.isnan(column)]
-        return "constant" if not len(known) or known.min() == known.max() else None
+        least, most = (end.reduce(column, initial=np.nan) for end in (np.fmin, np.fmax))
+        return None if least < most else "constant"
     codes, categories = _categories(column)
     counts = np.bincount(codes[codes >= 0])
     if not categories or counts[0] == len(column):
@@ -43,12 +44,19 @@ def learn_encoding(columns: Mapping[str, Column]) -> dict[str, Any]:
     for name in sorted(columns, key=_natural_order):
         column = columns[name]
         if isinstance(column, np.ndarray):
-            known = np.sort(column[~np.isnan(column)])
-            median = known[(len(known) - 1) // 2] / 2 + known[len(known) // 2] / 2
+            median = _median(column[~np.isnan(column)])
             rules.append({"name": name, "fill": float(median) + 0.0})
         else:
             rules.append({"name": name, "categories": _categories(column)[1]})
     return {"kind": "table", "columns": rules}
+
+
+def _median(values: np.ndarray) -> float:
+    """Reorders the values. Halving comes first, so that no sum overflows."""
+    middle = len(values) // 2
+    values.partition(middle)
+    below = values[middle] if len(values) % 2 else values[:middle].max()
+    return below / 2 + values[middle] / 2
 
 
 def encode(columns: Mapping[str, Column], encoding: dict[str, Any]) -> Features:
@@ -57,17 +65,39 @@ def encode(columns: Mapping[str, Column], encoding: dict[str, Any]) -> Features:
     for rule in encoding["columns"]:
         name, column = rule["name"], columns[rule["name"]]
         if "fill" in rule:
-            values = np.where(np.isnan(column), rule["fill"], column)
-            rows = np.flatnonzero(values)
-            blocks.append(sparse.csc_array((values[rows], rows, [0, len(rows)]), (len(values), 1)))
+            missing = np.isnan(column)
+            blocks.append(
+                (np.where(missing, rule["fill"], column) if missing.any() else column)[:, None]
+            )
             names.append(name)
         else:
             codes, categories = _categories(column, rule["categories"])
-            blocks.append(one_hot(codes, len(categories)).tocsc())
+            blocks.append(one_hot(codes, len(categories)))
             names.extend(f"{name}={category}" for category in categories)
-    matrix = sparse.hstack(blocks, format="csc")
-    dense = matrix.nnz >= _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
-    return Features(matrix.toarray(order="C") if dense else matrix.tocsr(), encoding, tuple(names))
+    filled = sum(b.nnz if sparse.issparse(b) else np.count_nonzero(b != 0) for b in blocks)
+    dense = filled >= _DENSE_SHARE * blocks[0].shape[0] * len(names)
+    return Features((_stack_dense if dense else _stack_sparse)(blocks), encoding, tuple(names))
+
+
+def _stack_dense(blocks: list[Matrix]) -> np.ndarray:
+    """Side by side in C order, a few rows at a time so that the cache holds them."""
+    blocks = [block.toarray() if sparse.issparse(block) else block for block in blocks]
+    matrix = np.empty((len(blocks[0]), sum(block.shape[1] for block in blocks)))
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        turned = np.concatenate([block[rows].T for block in blocks])
+        np.add(turned.T, 0.0, out=matrix[rows])  # which makes -0.0 plain zero
+    return matrix
+
+
+def _stack_sparse(blocks: list[Matrix]) -> sparse.csr_array:
+    def by_column(block: Matrix) -> sparse.csc_array:
+        if sparse.issparse(block):
+            return block.tocsc()
+        rows = np.flatnonzero(block != 0)
+        return sparse.csc_array((block[rows, 0], rows, [0, len(rows)]), block.shape)
+
+    return sparse.hstack([by_column(block) for block in blocks], format="csc").tocsr()
 
 
 def _categories(column: pa.Array, known: list[str] | None = None) -> tuple[np.ndarray, list[str]]:

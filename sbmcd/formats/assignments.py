@@ -20,6 +20,8 @@ from sbmcd.formats.tables import spreadsheet
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS
 
+_ROWS_AT_ONCE = 1 << 16
+
 
 def write_assignments(membership: Membership, graph: Graph, path: str | None) -> None:
     table = _as_table(membership)
@@ -66,7 +68,7 @@ def _as_table(membership: Membership) -> pa.Table:
     node = np.concatenate([entries.row, unplaced])
     community = np.concatenate([entries.col, np.full(len(unplaced), -1)])
     confidence = np.concatenate([entries.data, np.zeros(len(unplaced))])
-    order = np.lexsort((community, -confidence, node))
+    order = np.lexsort((community, -confidence, node) if membership.overlapping else (node,))
     rounded = np.where(community < 0, 0, np.maximum(confidence.round(4), 1e-4))
     columns = [membership.ids.take(node[order]), community[order], rounded[order]]
     return pa.table(columns, ASSIGNMENT_COLUMNS)
@@ -84,10 +86,21 @@ def _write_delimited(table: pa.Table, separator: str, to_quote: str, file: Binar
     cells = [column.cast(pa.string()).fill_null("") for column in table.columns]
     for index in _id_columns(table):
         ids = cells[index]
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(ids, '"', '""'), '"', "")
-        cells[index] = pc.if_else(pc.match_substring_regex(ids, to_quote), quoted, ids)
-    lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
-    file.write("\n".join([separator.join(table.column_names), *lines, ""]).encode())
+        if pc.any(special := pc.match_substring_regex(ids, to_quote)).as_py():
+            doubled = pc.replace_substring(ids, '"', '""')
+            cells[index] = pc.if_else(
+                special, pc.binary_join_element_wise('"', doubled, '"', ""), ids
+            )
+    file.write(separator.join(table.column_names).encode() + b"\n")
+    for batch in pa.table(cells, table.column_names).to_batches(_ROWS_AT_ONCE):
+        lines = pc.binary_join_element_wise(*batch.columns, separator)
+        if len(lines):
+            file.write(
+                pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[
+                    0
+                ].as_buffer()
+            )
+            file.write(b"\n")
 
 
 def _write_tsv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:

@@ -6,7 +6,7 @@ import sys
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +36,8 @@ _SIGNATURES = {
     "pajek": rb"(\s|%[^\n]*\n)*\*(vertices|network)\s",
     "gml": rb"(\s|(#|creator |version )[^\n]*\n)*graph\s*\[",
 }
+_PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+"""How gzip, bzip2, xz and Zstandard begin."""
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {".graph": "metis", ".xlsm": "xlsx"}
 
 
@@ -61,6 +63,9 @@ class Source:
         return self.layout.format or next(signed, _SUFFIXES.get(suffix(self.name), "text"))
 
     def text(self) -> str:
+        if not self.layout.text_encoding and b"\0" not in self.data:
+            with suppress(UnicodeDecodeError):
+                return self.data.decode("utf-8-sig")
         from bs4.dammit import UnicodeDammit
 
         given = [self.layout.text_encoding] if self.layout.text_encoding else []
@@ -146,6 +151,8 @@ def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Sourc
 
 
 def _decompress(source: Source) -> Source:
+    if not source.data.startswith(_PACKED):
+        return source
     blocks, size = [], 0
     with xopen(io.BytesIO(source.data), "rb", threads=0) as stream:
         while block := stream.read(max(len(source.data), 1 << 24)):

@@ -39,7 +39,10 @@ def load_graph(
         listed = None
         if edges is not None:
             listed = read_edges(open_source(edges, options.edge_layout, observer), options)
-        return assemble(listed, None if features is None else joined, options, observer)
+        graph = assemble(listed, None if features is None else joined, options, observer)
+    del listed
+    pa.default_memory_pool().release_unused()
+    return graph
 
 
 def assemble(

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
@@ -13,7 +14,7 @@ from sbmcd.formats.graphs.edge_header import has_header
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.tables.reader import SAMPLE, Expected, read_table
-from sbmcd.formats.tables.rows import matches
+from sbmcd.formats.tables.rows import Rows, matches
 from sbmcd.formats.tables.table import Table, key, shown
 
 _ROLE = r"(node|vertex|user|ip|host|addr|address)?(id|name)?"
@@ -51,7 +52,8 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
         table.refuse(np.ones(1, bool), first, "opens a bracket. Remove the brackets, or quote ids.")
     weights, origin = read_weights(table, options, (first, second))
     source.note(f"edges from {table.name(first)} to {table.name(second)}, {origin}.")
-    edges = EdgeList.from_ends(table.ids(first), table.ids(second), weights)
+    sources, targets = (table.rows.exact(table.filled(index)) for index in (first, second))
+    edges = EdgeList.from_ends(sources, targets, weights)
     return with_direction(edges, _arrows(table), options)
 
 
@@ -67,9 +69,7 @@ def read_weights(
     `usual` matches the name of the weights' column; `default` is the weight of an empty cell.
     """
     others = [index for index in table.data_columns if index not in ends]
-    third = table.column(2) if not table.header and others[:1] == [2] else None
-    if third is not None:
-        third = third.filter(pc.not_equal(third, ""))[:SAMPLE]
+    third = _first_filled(table, 2) if not table.header and others[:1] == [2] else None
     if options.unweighted:
         return None, "unweighted"
     if third and matches(third, r"\{.*\}").all():
@@ -92,6 +92,13 @@ def read_weights(
     table.refuse(~np.isfinite(weights), index, f"is not a finite number. {remedy}")
     table.refuse(weights < 0, index, f"is a negative weight. {remedy}")
     return weights, f"weighted by {table.name(index)}"
+
+
+def _first_filled(table: Table, index: int) -> pa.Array:
+    """A sample of a column's cells that are not empty."""
+    top = table.rows[:SAMPLE]
+    cells = (table.rows if top.holds(index, "").any() else top).column(index)
+    return cells.filter(pc.not_equal(cells, ""))[:SAMPLE]
 
 
 def with_direction(edges: EdgeList, arrows: np.ndarray | None, options: ReadOptions) -> EdgeList:
@@ -202,7 +209,6 @@ def _dictionary_entries(table: Table, wanted: str | None) -> Table:
             raise table.source.error(f"no edge has an attribute '{wanted}'. Check --weight.")
         return replace(table, width=0)
     count = len(values)
-    rows = replace(
-        table.rows, cells=values.fill_null("1"), starts=np.arange(count), counts=np.ones(count, int)
-    )
+    shape = np.arange(count), np.ones(count, int), table.rows.lines, table.rows.separator
+    rows = Rows(values.fill_null("1"), *shape)
     return Table(table.source, rows, 1, (name,))

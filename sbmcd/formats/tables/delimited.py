@@ -17,19 +17,19 @@ from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS, unguard
 
 _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
-_MARKS = ("#", "%", "//", "```")
+MARKS = ("#", "%", "//", "```")
 _BLOCK = 1 << 20
 _HELD = "\0"
 """Stands in for a quoted cell while the text is split. No text file contains it."""
 _RULE = re.compile(r"(?<=[\r\n])(?=[-+|: ]*---)[-+|: ]+(?=[\r\n])")
 """The line under the header of a Markdown or psql table."""
-_OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS) + "[\r\n]")
+OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS) + "[\r\n]")
 
 
 def read_rows(source: Source) -> Rows:
     """The rows of a text file, without blank ones and comments."""
     text, separator = source.text(), source.layout.separator
-    if own := _OWN_HEADER.match(text):
+    if own := OWN_HEADER.match(text):
         rows = split(source, text, own[1]).without_blanks()
         return replace(rows, cells=unguard(rows.cells)) if own[1] == "," else rows
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
@@ -67,7 +67,7 @@ def split(source: Source, text: str, separator: str) -> Rows:
         numbers += np.bincount(row_of(places) + 1, breaks, len(offsets))[:-1].cumsum().astype(int)
     rows = Rows(cells, offsets[:-1], np.diff(offsets), numbers, separator)
     for row in unclosed.tolist():
-        if not rows.row(row)[0].startswith(_MARKS):
+        if not rows.row(row)[0].startswith(MARKS):
             raise source.error("a quote opens and never closes. Close or remove it.", numbers[row])
     return rows
 
@@ -112,7 +112,7 @@ def _guess_separator(text: str) -> str:
     lines = [line for line in re.split(r"[\r\n]+", head, maxsplit=500)[:500] if line.strip()]
     if len(text) > 500_000:
         lines = lines[:-1] or lines
-    lines = [line for line in lines if not line.lstrip().startswith(_MARKS)] or lines
+    lines = [line for line in lines if not line.lstrip().startswith(MARKS)] or lines
 
     def fit(separator: str | None) -> tuple[float, float]:
         widths = Counter(len(line.split(separator)) for line in lines)
@@ -131,7 +131,7 @@ def _guess_separator(text: str) -> str:
 
 def _without_comments(source: Source, rows: Rows) -> Rows:
     given = source.layout.comment
-    marks = _MARKS if given is None else () if given in ("", "none") else (given,)
+    marks = MARKS if given is None else () if given in ("", "none") else (given,)
     comment = np.zeros(len(rows), dtype=bool)
     for mark in marks:
         if mark[0].encode() in source.data or not mark.isascii():

@@ -32,11 +32,23 @@ def is_number(cells: pa.Array) -> np.ndarray:
     return matches(_tidy(cells), f"{_POINT}|{_COMMA}")
 
 
+def stored_numbers(table: Table, index: int) -> np.ndarray | None:
+    """A column's values, if the reader has them already and so no cell need be spelt."""
+    cells = table.rows.stored(index)
+    if cells is None or not pa.types.is_primitive(cells.type):
+        return None
+    if pa.types.is_floating(cells.type) and not _has_plain_points(table):
+        return None
+    return cells.to_numpy().astype(np.float64, copy=False)
+
+
 def read_numbers(table: Table, index: int) -> np.ndarray:
     """A column's values, with NaN for each cell that is not a number."""
+    if (values := stored_numbers(table, index)) is not None:
+        return values
     cells = table.column(index)
     decimal = table.source.layout.decimal
-    if table.rows.separator is None or (decimal != "comma" and table.rows.separator != ";"):
+    if _has_plain_points(table):
         with contextlib.suppress(pa.ArrowInvalid):
             return cells.cast(pa.float64()).to_numpy()
     encoded = cells.dictionary_encode()
@@ -53,6 +65,11 @@ def read_numbers(table: Table, index: int) -> np.ndarray:
     plain = pc.replace_substring(pc.replace_substring(text, group, ""), point, ".")
     values = pc.if_else(pa.array(matches(text, spelling)), plain, None).cast(pa.float64())
     return values.to_numpy(zero_copy_only=False)[codes]
+
+
+def _has_plain_points(table: Table) -> bool:
+    separator = table.rows.separator
+    return separator is None or (table.source.layout.decimal != "comma" and separator != ";")
 
 
 def _tidy(cells: pa.Array) -> pa.Array:

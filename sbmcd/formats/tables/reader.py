@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import is_missing, is_number
-from sbmcd.formats.tables.rows import TEXT, Rows, mask
+from sbmcd.formats.tables.regular import read_regular
+from sbmcd.formats.tables.rows import TEXT, Rows
 from sbmcd.formats.tables.spreadsheet import read_sheet
 from sbmcd.formats.tables.table import Table, shown
 from sbmcd.formats.tables.typed import read_json, read_parquet
@@ -36,8 +37,9 @@ class Expected:
 def read_table(source: Source, expected: Expected) -> Table:
     if source.format in ("parquet", "json"):
         return _checked(read_parquet(source) if source.format == "parquet" else read_json(source))
-    rows = read_sheet(source, expected.sheets) if source.format == "xlsx" else read_rows(source)
-    return find_table(source, rows, expected)
+    if source.format == "xlsx":
+        return find_table(source, read_sheet(source, expected.sheets), expected)
+    return find_table(source, read_regular(source) or read_rows(source), expected)
 
 
 def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
@@ -46,13 +48,13 @@ def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
         raise source.empty()
     if source.layout.skip_rows is None:
         rows = _without_titles(source, rows, expected)
-    while not rows.row(0)[0] and not pc.any(pc.not_equal(rows.column(0), "")).as_py():
+    while not rows.row(0)[0] and rows[1:].holds(0, "").all():
         rows = replace(rows, starts=rows.starts + 1, counts=rows.counts - 1)  # an empty margin
     header, rows = _take_header(Table(source, rows, _usual_width(rows)), expected)
     if header is None:
         width = _usual_width(rows) if rows.separator else int(rows.counts.max())
         return _checked(Table(source, rows, width))
-    repeated = mask(pc.equal(rows.column(0), header[0]))
+    repeated = rows.holds(0, header[0])
     for index in np.flatnonzero(repeated).tolist():
         repeated[index] = _trimmed(rows.row(index)) == header
     if repeated.any():

@@ -65,6 +65,22 @@ class Rows:
             return self.cells.take(self.starts + index)
         return self.cells.take(pa.array(self.starts + index, mask=short)).fill_null("")
 
+    def stored(self, index: int) -> pa.ChunkedArray | None:
+        """A column that is at hand whole: text, integers that print as the text, or floats."""
+        return None
+
+    def exact(self, index: int) -> pa.Array | pa.ChunkedArray:
+        """A column as text, or as integers that print as the text, whichever costs least."""
+        cells = self.stored(index)
+        return self.column(index) if cells is None or pa.types.is_floating(cells.type) else cells
+
+    def holds(self, index: int, text: str) -> np.ndarray:
+        """Which rows have this text in a column."""
+        cells = self.exact(index)
+        if pa.types.is_integer(cells.type) and not text.lstrip("-").isdigit():
+            return np.zeros(len(self), dtype=bool)
+        return mask(pc.equal(cells.cast(TEXT), text))
+
     def tail(self, first: int) -> tuple[np.ndarray, pa.Array]:
         """The filled cells from column `first` on, and the row of each."""
         counts = np.maximum(self.counts - first, 0)

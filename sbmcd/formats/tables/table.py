@@ -7,12 +7,11 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sbmcd.errors import InputError
 from sbmcd.features.table import fold
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.rows import Rows, mask
+from sbmcd.formats.tables.rows import Rows
 
 
 def key(name: str) -> str:
@@ -64,13 +63,16 @@ class Table:
 
     def ids(self, index: int) -> pa.Array:
         """A column that must name a node in every row."""
-        cells = self.column(index)
+        return self.column(self.filled(index))
+
+    def filled(self, index: int) -> int:
+        """The index, once the column is known to name a node in every row."""
         self.refuse(
-            mask(pc.equal(cells, "")),
+            self.rows.holds(index, ""),
             index,
             "is empty. Fill in the id, or delete the row if it holds totals, units or notes.",
         )
-        return cells
+        return index
 
     def find(self, wanted: str, flag: str) -> int:
         """The column that the user means by a name, or by a number from 1 (-1 is the last)."""

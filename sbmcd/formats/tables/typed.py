@@ -3,12 +3,12 @@
 import io
 import json
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.rows import PADDING, TEXT, Rows
+from sbmcd.formats.tables.columns import ColumnRows
+from sbmcd.formats.tables.rows import PADDING, TEXT
 from sbmcd.formats.tables.table import Table
 
 
@@ -23,14 +23,20 @@ def read_parquet(source: Source) -> Table:
                 columns.insert(0, ("", column))
             else:
                 columns.append((name.strip(), column))
-        texts = [column.cast(TEXT).fill_null("").combine_chunks() for _, column in columns]
-        count, width = stored.num_rows, len(columns)
-        by_row = (np.arange(count)[:, None] + count * np.arange(width)).ravel()
-        cells = pa.concat_arrays(texts).take(by_row)
-        cells.validate(full=True)
-    starts, counts = np.arange(count) * width, np.full(count, width)
-    rows = Rows(pc.utf8_trim(cells, PADDING), starts, counts, np.arange(1, count + 1))
-    return Table(source, rows, width, tuple(name for name, _ in columns))
+        body = [_lean(column) for _, column in columns]
+        if not body:
+            raise source.error("it has no column of plain cells. Save one row for each record.")
+    rows = ColumnRows.from_columns(body, stored.num_rows, lambda index: body[index].cast(TEXT))
+    return Table(source, rows, len(body), tuple(name for name, _ in columns))
+
+
+def _lean(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text, but for whole columns of numbers that would be read back from it as they are."""
+    if (pa.types.is_integer(column.type) or column.type == pa.float64()) and not column.null_count:
+        return column
+    text = column.cast(TEXT).fill_null("")
+    text.validate(full=True)
+    return pc.utf8_trim(text, PADDING)
 
 
 def _load_parquet(source: Source) -> pa.Table:
