@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sbmcd.errors import InputError, SbmcdError
+from sbmcd.kernel_cache import provide_folder
 
 if TYPE_CHECKING:
     from sbmcd.api import generate, read_communities, read_graph, score
@@ -19,6 +20,8 @@ __all__ = [
     "read_graph",
     "score",
 ]
+
+provide_folder()
 
 
 def __getattr__(name: str) -> Any:

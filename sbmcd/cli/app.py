@@ -1,5 +1,7 @@
 """The `sbmcd` program: its commands, and how it ends."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated, Any
 
@@ -15,6 +17,7 @@ from sbmcd.cli.generate import generate
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
+from sbmcd.cli.startup import importing, load_arrow
 from sbmcd.errors import SbmcdError
 
 
@@ -34,7 +37,10 @@ class _Program(_BareSwitches, TyperGroup):
 
 
 class _Command(_BareSwitches, TyperCommand):
-    pass
+    def invoke(self, ctx: Any) -> Any:
+        with importing():
+            load_arrow()
+        return super().invoke(ctx)
 
 
 app = typer.Typer(
@@ -76,6 +82,7 @@ def _program(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares the last collections, whose memory is about to go anyway
     try:
         app(prog_name="sbmcd")
     except SbmcdError as error:

@@ -8,6 +8,7 @@ import typer
 
 from sbmcd.cli.arguments import DryRun, Features
 from sbmcd.cli.console import Terminal, say
+from sbmcd.cli.startup import importing
 from sbmcd.config.compare import Comparison
 from sbmcd.config.fit import Machine
 from sbmcd.config.reading import ReadOptions
@@ -82,20 +83,23 @@ def compare(
     if dry_run:
         return
 
-    from sbmcd.workflows.compare import compare as run_trials
-    from sbmcd.workflows.compare import tabulate
+    with importing():
+        from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.workflows.compare import compare as run_trials
+        from sbmcd.workflows.compare import tabulate
 
     if comparison.is_inductive and known is not None:
         observer.note("The paper's protocol: each trial is scored on nodes that it did not see.")
     trials, planned = [], len(comparison.runs)
     try:
-        for trial in run_trials(graph, known, comparison, machine, finished, observer):
-            trials.append(trial)
-            if log and trial.key not in finished:
-                finished[trial.key] = trial
-                write_log(finished.values(), log)
-            if output:
-                write_table(tabulate(trials), trials, output, as_json)
+        with announcing_compilation(observer):
+            for trial in run_trials(graph, known, comparison, machine, finished, observer):
+                trials.append(trial)
+                if log and trial.key not in finished:
+                    finished[trial.key] = trial
+                    write_log(finished.values(), log)
+                if output:
+                    write_table(tabulate(trials), trials, output, as_json)
     finally:
         if rows := tabulate(trials):
             if len(trials) < planned:

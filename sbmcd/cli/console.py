@@ -2,9 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sbmcd.core.observer import Observer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def say(message: str) -> None:
@@ -24,9 +29,28 @@ class Terminal(Observer):
         if not sys.stderr.isatty():
             yield lambda: None
             return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-            task = bars.add_task(title, total=steps)
+        bars = self._bars
+        with ExitStack() as ending:
+            if not bars.tasks:  # a stage inside another adds a line to the same display
+                ending.enter_context(bars)
+            task = bars.add_task(title, total=steps, left="left" if steps else "")
+            ending.callback(bars.remove_task, task)
             yield lambda: bars.advance(task)
+
+    @cached_property
+    def _bars(self) -> "Progress":
+        """The stage and the time spent; where it has steps, the share done and the time left."""
+        from rich import progress
+        from rich.console import Console
+
+        return progress.Progress(
+            "{task.description}",
+            progress.TimeElapsedColumn(),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            "{task.fields[left]}",
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )

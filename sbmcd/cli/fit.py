@@ -12,6 +12,7 @@ import typer
 from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
 from sbmcd.cli.recap import command_line, recap
+from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.notes import Notebook
@@ -53,7 +54,8 @@ def fit(
     from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
-    observer, began = Notebook(SILENT if quiet and not dry_run else Terminal()), time.perf_counter()
+    terminal = SILENT if quiet and not dry_run else Terminal()
+    observer, began = Notebook(terminal), time.perf_counter()
     check_one_stdin(edges, features, match)
     outputs = [output or "-", report, plot, summary, memberships, save_model]
     check_outputs(outputs, [edges, features, match])
@@ -69,16 +71,20 @@ def fit(
     if dry_run:
         return
 
-    from sbmcd.formats.model import write_model
-    from sbmcd.workflows.fit import fit as fit_graph
-    from sbmcd.workflows.summary import summarize
+    with importing():
+        from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.formats.model import write_model
+        from sbmcd.workflows.fit import fit as fit_graph
+        from sbmcd.workflows.summary import summarize
 
-    result = fit_graph(graph, settings, machine, observer)
+    with announcing_compilation(terminal):
+        result = fit_graph(graph, settings, machine, observer)
     if match:
         result = renumber_like(earlier, result, observer)
     facts = {}
     if summary or report or not quiet:
-        facts = summarize(graph, result)
+        with observer.stage("Summarising"):
+            facts = summarize(graph, result)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
         facts["settings"] |= asdict(machine) | asdict(reading)
     with ExitStack() as drafts:

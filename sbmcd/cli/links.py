@@ -7,6 +7,7 @@ import typer
 
 from sbmcd.cli.arguments import DryRun, Features
 from sbmcd.cli.console import Terminal
+from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine
 from sbmcd.config.links import DEFAULT_MISSING, LinkOptions
 from sbmcd.config.reading import Layout, ReadOptions
@@ -66,10 +67,12 @@ def links(
     if dry_run:
         return
 
-    from sbmcd.workflows.links import missing, score_pairs, scorer_of, surprising
-    from sbmcd.workflows.predict import on_machine
+    with importing():
+        from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.workflows.links import missing, score_pairs, scorer_of, surprising
+        from sbmcd.workflows.predict import on_machine
 
-    with on_machine(machine), observer.stage("Scoring"):
+    with on_machine(machine), announcing_compilation(observer), observer.stage("Scoring"):
         scorer = scorer_of(model, graph, machine)
         if asked.pairs is not None:
             table = score_pairs(scorer, graph, *pairs, observer)

@@ -7,6 +7,7 @@ import typer
 
 from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
+from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.observer import SILENT
@@ -50,9 +51,12 @@ def predict(
     if dry_run:
         return
 
-    from sbmcd.workflows.predict import predict as predict_graph
+    with importing():
+        from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.workflows.predict import predict as predict_graph
 
-    membership = predict_graph(model, graph, machine, observer)
+    with announcing_compilation(observer):
+        membership = predict_graph(model, graph, machine, observer)
     write_assignments(membership, graph, output)
     if memberships:
         write_assignments(membership.softened(graph), graph, memberships)

@@ -39,3 +39,11 @@ def test_a_dry_run_loads_neither_torch_nor_matplotlib(tmp_path):
     imported = program("fit", KARATE, "--dry-run", *flags)[1]
     assert "sbmcd.workflows.match" in imported
     assert not {"torch", "matplotlib", "jinja2"} & imported
+
+
+def test_scoring_and_generating_load_nothing_needless():
+    labels = KARATE.with_name("labels.tsv")
+    for command in (["eval", labels, labels, "--edges", KARATE], ["generate", "--nodes", 200]):
+        imported = program(*command)[1]
+        assert "pyarrow" in imported
+        assert not {"torch", "numba", "pandas.core", "bs4", "rich"} & imported

@@ -1,0 +1,24 @@
+import io
+import re
+import sys
+
+from sbmcd.cli.console import Terminal
+
+
+class Screen(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_a_bar_shows_its_stage_and_the_time_left_inside_another_stage(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    monkeypatch.setenv("TERM", "xterm")
+    terminal = Terminal()
+    with terminal.stage("Comparing"), terminal.stage("Training", 4) as step:
+        step()
+        step()
+        terminal.note("Halfway.")
+        terminal._bars.refresh()
+    shown = re.sub(r"\x1b\[[0-9;?]*\w", "", screen.getvalue())
+    assert re.search(r"Comparing.*\nTraining.* 50% \d:\d\d:\d\d left", shown)
+    assert "Halfway." in shown and sys.stderr is screen
