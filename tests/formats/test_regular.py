@@ -21,6 +21,7 @@ from sbmcd.formats.tables.table import Table
 from sbmcd.workflows.load import load_graph
 
 ODD_CELLS = [
+    *['"', '""', '"a""b"', '"a,b"', '"a b"', '" 5"', ' "5"', '"5\t"', '"5\n5"', 'a"b', '"#5"'],
     *["007", "-3", "+3", "0x1f", "1.50", "1e3", "nan", "NA", "", " 5", "5 ", "a b", "é", "#5", "%"],
     *["\u00a05", "\ufeff5", '"5"', "5\t", "5,5", "5\r", "5\n", "\v", "12345678901", "9" * 20],
 ]
@@ -37,11 +38,14 @@ def small_blocks():
 
 
 def lines_of(separator, count=40):
-    return [separator.join([str(i), f"n{i % 7}", f"{i / 4:.2f}"]) for i in range(count)]
+    return [
+        separator.join([str(i), f'"n{i % 7}"' if i % 2 else "m", f"{i / 4:.2f}"])
+        for i in range(count)
+    ]
 
 
 def everything(source, rows):
-    table = Table(source, rows[1:], int(rows.counts[0]))
+    table = Table(source, rows, int(rows.counts[0]))
     try:
         numbers = [read_numbers(table, index).tolist() for index in range(table.width)]
     except InputError as error:
@@ -52,6 +56,7 @@ def everything(source, rows):
         rows.tail(0)[1].to_pylist(),
         [shuffled.column(index).to_pylist() for index in range(4)],
         rows[-3:].tail(1)[1].to_pylist(),
+        rows.exact(0).cast(pa.string()).to_pylist(),
         rows.lines.tolist(),
         rows.preamble,
         str(numbers),

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from sbmcd.core.ids import as_integers
 from sbmcd.formats.tables.rows import TEXT, Rows
 
 
@@ -53,16 +54,15 @@ class ColumnRows(Rows):
         cells = self.body[index]
         if cells is None or pa.types.is_floating(cells.type):
             cells = self.spelling(index)
-        if self.starts.min() >= self.first:
-            return self._chosen(cells, self.first).cast(TEXT).combine_chunks()
-        above = self.cells.take(np.arange(self.first) * len(self.body) + index)
-        return self._chosen(pa.chunked_array([above, *cells.cast(TEXT).chunks]), 0).combine_chunks()
+        chosen = self._chosen(cells, index)
+        if chosen is None:
+            chosen = self._chosen(cells.cast(TEXT), index)
+        assert chosen is not None
+        return chosen.cast(TEXT).combine_chunks()
 
     def stored(self, index: int) -> pa.ChunkedArray | None:
-        cells = self.body[index] if index < len(self.body) else None
-        if cells is None or not len(self) or self.starts.min() < self.first:
-            return None
-        return self._chosen(cells, self.first)
+        cells = self.body[index] if index < len(self.body) and len(self) else None
+        return None if cells is None else self._chosen(cells, index)
 
     @cached_property
     def _on_top(self) -> bool:
@@ -73,8 +73,17 @@ class ColumnRows(Rows):
         starts = self.starts
         return starts[-1] - starts[0] == len(self) - 1 and bool((starts[1:] > starts[:-1]).all())
 
-    def _chosen(self, cells: pa.ChunkedArray, first: int) -> pa.ChunkedArray:
-        """These rows of a column that begins at row `first`."""
+    def _chosen(self, cells: pa.ChunkedArray, index: int) -> pa.ChunkedArray | None:
+        """These rows of a column, or None if one above the body is not of the column's type."""
+        first = self.first
+        if self.starts.min() < first:
+            above = self.cells.take(np.arange(first) * len(self.body) + index)
+            if pa.types.is_integer(cells.type) and as_integers(above) is None:
+                return None
+            try:
+                cells, first = pa.chunked_array([above.cast(cells.type), *cells.chunks]), 0
+            except pa.ArrowInvalid:
+                return None
         if self._consecutive:
             return cells.slice(self.starts[0] - first, len(self))
         return cells.take(self.starts - first)

@@ -21,7 +21,7 @@ from sbmcd.errors import InputError
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.columns import ColumnRows
 from sbmcd.formats.tables.delimited import MARKS, OWN_HEADER, read_rows
-from sbmcd.formats.tables.rows import PADDING, TEXT, Rows
+from sbmcd.formats.tables.rows import PADDING, TEXT, Rows, mask
 
 TOP_BYTES = 1 << 19
 """More than `delimited` looks at to guess the separator."""
@@ -45,7 +45,7 @@ def read_regular(source: Source) -> Rows | None:
     comments = _COMMENTS.match(data)
     assert comments is not None
     start, line = comments.end(), comments[1].count(b"\n") + 1
-    if start >= top_end or b"\0" in data or any(data.find(c, start) >= 0 for c in b'"{'):
+    if start >= top_end or b"\0" in data or data.find(b"{", start) >= 0:
         return None
     with suppress(InputError, UnicodeDecodeError, pa.ArrowInvalid, _Irregular):
         own = OWN_HEADER.match(data[:top_end].decode("utf-8-sig"))
@@ -75,7 +75,10 @@ def _read_below(top: Rows, data: bytes, start: int, step: int, line: int) -> Row
         raise _Irregular
     present = (c for c in PADDING + "\t" if data.find(c.encode()[0], start) >= 0)
     padding = "".join(c for c in present if c != separator)
-    text = _Text(list(_blocks(data, start, step)), separator, width, padding)
+    quotes = data.find(b'"', start) >= 0
+    if quotes and "\t" in padding:  # a quoted cell keeps its tabs
+        raise _Irregular
+    text = _Text(list(_blocks(data, start, step)), separator, width, padding, quotes)
     body = text.read([_kind(top[1:200].column(index)) for index in range(width)])
     count = 1 + sum(text.line_counts)
     cells = top.cells.slice(top.starts[0], len(top) * width)
@@ -108,6 +111,7 @@ class _Text:
     separator: str
     width: int
     padding: str
+    quotes: bool
 
     def read(self, kinds: Sequence[pa.DataType]) -> list[pa.ChunkedArray | None]:
         """Each column as its kind. Failing that, integers become text, and floats None."""
@@ -152,6 +156,7 @@ class _Text:
         return columns
 
     def _checked(self, cells: pa.Array, kind: pa.DataType, first: bool) -> pa.Array:
+        cells = _unquoted(cells) if self.quotes else cells
         cells = pc.utf8_trim(cells, self.padding) if self.padding else cells
         if kind == pa.int64() and (integers := as_integers(cells)) is not None:
             return integers
@@ -174,6 +179,15 @@ class _Text:
             csv.ConvertOptions(column_types=dict(zip(names, kinds, strict=True)), null_values=[]),
         )
         return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+
+def _unquoted(cells: pa.Array) -> pa.Array:
+    """Quotes may only enclose a whole cell that would not need them."""
+    quotes = pc.count_substring(cells, '"').to_numpy()
+    enclosed = mask(pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"')))
+    if (quotes != 2 * enclosed).any():
+        raise _Irregular
+    return pc.ascii_trim(cells, '"')
 
 
 def _joined(parts: Sequence[pa.Array | None], floats: np.ndarray | None) -> pa.ChunkedArray | None:
