@@ -14,6 +14,7 @@ from sbmcd.cli.console import say
 from sbmcd.cli.evaluate import evaluate
 from sbmcd.cli.fit import fit
 from sbmcd.cli.generate import generate
+from sbmcd.cli.launch import check_command
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
@@ -38,6 +39,7 @@ class _Program(_BareSwitches, TyperGroup):
 
 class _Command(_BareSwitches, TyperCommand):
     def invoke(self, ctx: Any) -> Any:
+        check_command(self.name)
         with importing():
             load_arrow()
         return super().invoke(ctx)

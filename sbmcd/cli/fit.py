@@ -11,6 +11,7 @@ import typer
 
 from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
+from sbmcd.cli.launch import join, leave
 from sbmcd.cli.recap import command_line, recap
 from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine, Settings
@@ -54,13 +55,14 @@ def fit(
     from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
-    terminal = SILENT if quiet and not dry_run else Terminal()
+    team = join(edges, features, match)
+    terminal = Terminal() if team.leads and (dry_run or not quiet) else SILENT
     observer, began = Notebook(terminal), time.perf_counter()
     check_one_stdin(edges, features, match)
     outputs = [output or "-", report, plot, summary, memberships, save_model]
-    check_outputs(outputs, [edges, features, match])
+    check_outputs(outputs if team.leads else [], [edges, features, match])
     check_names(report, plot)
-    graph = load_graph(edges, features, reading, observer)
+    graph = load_graph(edges, features, reading, observer, team=team)
     check_assignments(graph, output)
     check_assignments(graph, memberships)
     if match:
@@ -69,6 +71,7 @@ def fit(
         earlier = load_earlier(match, graph, observer)
     reading_seconds = time.perf_counter() - began
     if dry_run:
+        leave(team)
         return
 
     with importing():
@@ -87,6 +90,8 @@ def fit(
             facts = summarize(graph, result)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
         facts["settings"] |= asdict(machine) | asdict(reading)
+    if not leave(team):
+        return
     with ExitStack() as drafts:
         if summary:
             text = json.dumps(facts, indent=2) + "\n"

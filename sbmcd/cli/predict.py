@@ -7,6 +7,7 @@ import typer
 
 from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
 from sbmcd.cli.console import Terminal, say
+from sbmcd.cli.launch import join, leave
 from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine
 from sbmcd.config.reading import ReadOptions
@@ -40,15 +41,17 @@ def predict(
     from sbmcd.workflows.load import load_graph
 
     check_one_stdin(model_path, edges, features)
-    observer = SILENT if quiet and not dry_run else Terminal()
-    check_outputs([output or "-", memberships], [model_path, edges, features])
+    team = join(model_path, edges, features)
+    observer = Terminal() if team.leads and (dry_run or not quiet) else SILENT
+    check_outputs([output or "-", memberships] if team.leads else [], [model_path, edges, features])
     model = read_model(model_path)
     if reading.directed is None:
         reading = replace(reading, directed=model.directed)
-    graph = load_graph(edges, features, reading, observer, model.encoding)
+    graph = load_graph(edges, features, reading, observer, model.encoding, team)
     check_assignments(graph, output)
     check_assignments(graph, memberships)
     if dry_run:
+        leave(team)
         return
 
     with importing():
@@ -57,6 +60,8 @@ def predict(
 
     with announcing_compilation(observer):
         membership = predict_graph(model, graph, machine, observer)
+    if not leave(team):
+        return
     write_assignments(membership, graph, output)
     if memberships:
         write_assignments(membership.softened(graph), graph, memberships)

@@ -48,5 +48,8 @@ class Team:
         """The members' rows, dense or CSR, as one matrix."""
         return rows
 
+    def leave(self) -> None:
+        """Waits until all members have done their part. Nothing can be exchanged after it."""
+
 
 ALONE = Team()

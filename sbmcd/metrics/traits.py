@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.core.graph import Features, Matrix
+from sbmcd.core.team import ALONE, Team
 
 TRAITS = 3
 _LEAST_EFFECT = 0.3
@@ -26,7 +27,9 @@ class Trait:
     """The column holds only 0 and 1, so its means are shares of nodes."""
 
 
-def find_traits(features: Features, members: sparse.csr_array) -> list[list[Trait]]:
+def find_traits(
+    features: Features, members: sparse.csr_array, team: Team = ALONE
+) -> list[list[Trait]]:
     """For each column of `members`, which hold 0 and 1, its strongest few traits."""
     matrix = features.matrix.tocsc() if sparse.issparse(features.matrix) else features.matrix
     names = features.names or [f"feature {column}" for column in range(matrix.shape[1])]
@@ -35,8 +38,8 @@ def find_traits(features: Features, members: sparse.csr_array) -> list[list[Trai
         span = slice(first, first + _COLUMNS_AT_ONCE)
         values = matrix[:, span]
         odd = [(part != 0).sum(axis=0) != (part == 1).sum(axis=0) for _, part in _runs(values)]
-        binary = ~np.any(odd, axis=0)
-        effects, means, elsewhere = _contrast(values, members, binary)
+        binary = team.sum(np.sum(odd, axis=0)) == 0
+        effects, means, elsewhere = _contrast(values, members, binary, team)
         # It says little that a community lacks a rarity, or one category of several.
         category = np.array(["=" in name for name in names[span]])
         effects[binary & (means < elsewhere) & (category | (elsewhere < 0.5))] = 0
@@ -51,14 +54,17 @@ def find_traits(features: Features, members: sparse.csr_array) -> list[list[Trai
 
 
 def _contrast(
-    values: Matrix, members: sparse.csr_array, binary: np.ndarray
+    values: Matrix, members: sparse.csr_array, binary: np.ndarray, team: Team
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Communities x columns: the effect size or 0 if it is too weak, the mean, the others' mean."""
     nodes, sizes = members.shape[0], members.sum(axis=0)[:, None]
     with np.errstate(all="ignore"):  # a constant or overflowing column gives NaN, and no trait
         # Sums are taken from a value of the column, against cancellation.
-        origin = 0 if sparse.issparse(values) else values[0].astype(np.float64) * ~binary
-        sums, totals = _moments(values, origin, members)
+        origin = (
+            0 if sparse.issparse(values) else team.led(values[0].copy).astype(np.float64) * ~binary
+        )
+        own = members if team.size == 1 else members[team.share(nodes)]
+        sums, totals = map(team.sum, _moments(values, origin, own))
         (means, mean_squares), total = sums / sizes, totals[0]
         elsewhere = (total - sizes * means) / (nodes - sizes)
         overall = totals[1] / nodes - (total / nodes) ** 2

@@ -37,7 +37,6 @@ class Processes(Team):
         self._groups: dict[str, Any] = {}
 
     def leave(self) -> None:
-        """Waits until all members have done their part."""
         self.each(None)
         self._groups.clear()
         distributed.destroy_process_group()

@@ -1,5 +1,6 @@
 """From files to a Graph, with an account of what was read."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,9 +13,11 @@ from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import lookalikes
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError
 from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.graphs.reader import read_edges
+from sbmcd.formats.matrices import open_features
 from sbmcd.formats.source import check_one_stdin, open_source
 
 
@@ -24,16 +27,18 @@ def load_graph(
     options: ReadOptions,
     observer: Observer = SILENT,
     encoding: dict[str, Any] | None = None,
+    team: Team = ALONE,
 ) -> Graph:
     """Read the files at these paths; `-` is standard input. Without `edges` no node has an edge.
 
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
+    Each member of a `team` keeps the features of its share of the nodes.
     """
     check_one_stdin(edges, features)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
-        source = open_source(str(features), options.feature_layout, observer)
-        return read_features(source, options, linked, encoding)
+        source = open_features(str(features), options.feature_layout, observer)
+        return read_features(source, options, linked, encoding, team)
 
     with observer.stage("Reading"):
         listed = None
@@ -42,7 +47,21 @@ def load_graph(
         graph = assemble(listed, None if features is None else joined, options, observer)
     del listed
     pa.default_memory_pool().release_unused()
-    return graph
+    return graph if team.size == 1 else _shared(graph, team)
+
+
+def _shared(graph: Graph, team: Team) -> Graph:
+    """Refuses what the members would fail to agree on, and so wait for each other for ever."""
+    if graph.nodes < team.size:
+        raise InputError(f"{team.size} processes cannot share {graph.nodes} nodes. Start fewer.")
+    arcs = graph.adjacency
+    checksums = [zlib.crc32(array.data) for array in (arcs.indptr, arcs.indices, arcs.data)]
+    own = checksums, graph.directed, graph.features and graph.features.encoding
+    if any(other != own for other in team.each(own)):
+        raise InputError(
+            "The processes read different graphs. Give every machine the same files and flags."
+        )
+    return replace(graph, team=team)
 
 
 def assemble(

@@ -36,6 +36,7 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "agreement": result.agreement,
         "start": result.start,
         "device": result.device,
+        "processes": graph.team.size,
         "epochs": len(result.losses),
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),
