@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from sbmcd.blockmodel.coarsening import communities, is_large
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
 
@@ -19,7 +20,8 @@ def beats_chance(
     """
 
     def modularity(graph: sparse.csr_array) -> float:
-        labels = leiden(Network.of(graph), 1.0, rng)
+        network = Network.of(graph, directed)
+        labels = communities(network, rng) if is_large(graph) else leiden(network, 1.0, rng)
         return Counts.of(graph, directed).merged(labels).modularity
 
     # A sparse random graph is one large component and many trees, so those are rewired together.
@@ -27,7 +29,9 @@ def beats_chance(
     arcs = np.bincount(components, np.diff(adjacency.indptr))
     is_tree = arcs < (sizes if directed else 2 * sizes)
     components = np.where(is_tree[components], sizes.argmax(), components)
-    rewirings = int(np.clip(300_000 / adjacency.nnz, 3, _MOST_REWIRINGS))
+    rewirings = int(
+        np.clip(300_000 / adjacency.nnz, 1 if is_large(adjacency) else 3, _MOST_REWIRINGS)
+    )
     bar = modularity(adjacency) + 1e-9 - 0.03 * (1 / rewirings - 1 / _MOST_REWIRINGS)
     return all(
         modularity(rewired(adjacency, directed, components, rng)) <= bar for _ in range(rewirings)
@@ -49,7 +53,8 @@ def rewired(
     def keys(pairs: np.ndarray) -> np.ndarray:
         return np.array([n, 1]) @ (pairs if directed else np.sort(pairs, axis=0))
 
-    for _ in range(_SWAP_ROUNDS):
+    # In a large graph nearly every swap is taken, so that one round moves nearly every edge.
+    for _ in range(1 + _SWAP_ROUNDS * 100_000 // max(len(home), 110_000)):
         ends = ends[:, np.argsort(home + rng.random(len(home)))]
         if not directed:
             ends = np.where(rng.random(len(home)) < 0.5, ends, ends[::-1])

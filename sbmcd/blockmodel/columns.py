@@ -7,19 +7,21 @@ community. Memory and time then grow with the nodes, not with nodes times commun
 import numpy as np
 from scipy import sparse
 
+from sbmcd.blockmodel.quotient import quotient
 from sbmcd.core.membership import entry_rows, one_hot, strongest
 
 WIDTH = 32
 WIDEST = 256
 """With features, each community needs a column of its own, up to this many."""
+_LOYALTY = 2.0
+"""The start knew each community's own rate and size, which a shared column does not."""
 
 
 def fold(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Each community's column: largest first, the one that it links to least, then the lightest."""
-    members = one_hot(labels)
-    between = members.T.tocsr() @ links @ members
-    if between.shape[0] <= WIDTH:
-        return np.arange(between.shape[0])
+    if labels.max() < WIDTH:
+        return np.arange(labels.max() + 1)
+    between = quotient(links, labels)
     volumes = between.sum(axis=1)
     columns, loads = np.full(len(volumes), WIDTH), np.zeros(WIDTH)
     for community in np.argsort(-volumes, kind="stable"):
@@ -34,11 +36,19 @@ def unfold(
     memberships: np.ndarray, columns: np.ndarray, links: sparse.csr_array, start: np.ndarray
 ) -> np.ndarray:
     """Each node's likeliest community among those where it or a neighbour started, or -1."""
+    labels = start.copy()
+    movers = np.flatnonzero(memberships.argmax(axis=1) != np.append(columns, -1)[start])
     members = one_hot(start, len(columns))
-    near = links @ members + 1e-3 * members
-    likelihood = memberships[entry_rows(near), columns[near.indices]].astype(np.float64)
-    near.data = likelihood * (1 + 1e-9 * near.data)
-    return strongest(near)
+    near = links[movers] @ members + 1e-3 * members[movers]
+    rows, own = entry_rows(near), columns[near.indices]
+    cells = rows * memberships.shape[1] + own
+    # A column's likelihood rests on the links to all its communities, not only on this one's.
+    shares = near.data / np.bincount(cells, near.data)[cells]
+    near.data = memberships[movers[rows], own] * shares**2 * (1 + 1e-9 * near.data)
+    if len(columns) > memberships.shape[1]:
+        near.data[near.indices == start[movers[rows]]] *= _LOYALTY
+    labels[movers] = strongest(near)
+    return labels
 
 
 def spread(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.special import entr
 
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.points import closeness, k_means, lloyd, means, silhouette
+from sbmcd.blockmodel.points import k_means, lloyd, means, nearest, silhouette
 from sbmcd.core.membership import renumber
 
 _THRESHOLDS = (0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35, 0.45, 0.6, 0.8)
@@ -33,9 +33,18 @@ class PointSearch:
     ) -> None:
         self.points, self.rng, self.edges = points, rng, edges
         self.sample = points[np.sort(rng.permutation(len(points))[:_SAMPLE])]
+        self._ends = points
+        if edges is not None and len(points) > _SAMPLE:
+            arcs = edges.arcs.tocoo(copy=False)
+            rows, columns, weights = (
+                a[:: 1 + arcs.nnz // _SAMPLE] for a in (*arcs.coords, arcs.data)
+            )
+            self._ends = points[np.concatenate([rows, columns])]
+            apart = sparse.diags_array(weights, offsets=len(rows), shape=(2 * len(rows),) * 2)
+            self.edges = Counts.of(apart.tocsr(), directed=True)
 
     def infer(self) -> np.ndarray:
-        return self._everyone(self._inferred)
+        return self._extended(self._inferred, self.points)
 
     def stands_out(self) -> bool:
         """Whether the clusters are more distinct than those of a Gaussian cloud of this shape."""
@@ -46,15 +55,15 @@ class PointSearch:
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """The k largest groups of a finer grouping, or k-means, whichever is more distinct."""
-        return self._everyone(self._exactly(k, tries=4))
+        return self._extended(self._exactly(k, tries=4), self.points)
 
     def _exactly(self, k: int, tries: int) -> np.ndarray:
         options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(tries)]
         for labels in self._groupings:
             centres, sizes = means(self.sample, labels)
             if k <= len(sizes) <= 2 * k:
-                nearest = closeness(self.sample, centres[np.argsort(-sizes)[:k]]).argmax(axis=1)
-                options.append(lloyd(self.sample, renumber(nearest), 30))
+                largest = nearest(self.sample, centres[np.argsort(-sizes)[:k]])
+                options.append(lloyd(self.sample, renumber(largest), 30))
         return max((each for each in options if each.max() == k - 1), key=self._worth)
 
     def without_small(self, labels: np.ndarray, min_size: int) -> np.ndarray:
@@ -62,7 +71,7 @@ class PointSearch:
         while labels.max() > 0 and np.bincount(labels).min() < min_size:
             small = labels == np.bincount(labels).argmin()
             labels = renumber(np.where(small, -1, labels))
-            labels[small] = closeness(self.points[small], means(self.points, labels)[0]).argmax(1)
+            labels[small] = nearest(self.points[small], means(self.points, labels)[0])
         return labels
 
     @cached_property
@@ -81,7 +90,7 @@ class PointSearch:
         if labels.max() == 0:
             return -np.inf
         if self.edges is not None:
-            modularity = self.edges.merged(self._everyone(labels)).modularity
+            modularity = self.edges.merged(self._extended(labels, self._ends)).modularity
             return silhouette(self.sample, labels) * max(modularity, 0)
         entropy = entr(np.bincount(labels) / len(labels)).sum()
         return silhouette(self.sample, labels) - _PRICE * entropy
@@ -102,17 +111,13 @@ class PointSearch:
 
     def _grouped(self, gains: np.ndarray) -> np.ndarray:
         """Groups with a high sum of gains inside. At resolution 0 Leiden takes signed weights."""
-        links = sparse.csr_array(gains)
-        network = Network(
-            links.indptr.astype(np.int64),
-            links.indices.astype(np.int32),
-            links.data,
-            np.full((len(gains), 2), np.abs(gains).sum(axis=1).max() + 1),
-        )
+        degrees = np.full((len(gains), 2), np.abs(gains).sum(axis=1).max() + 1)
+        network = Network(sparse.csr_array(gains), degrees, 1.0)
         tries = [leiden(network, 0.0, self.rng) for _ in range(4)]
         return max(tries, key=lambda groups: gains[groups[:, None] == groups].sum())
 
-    def _everyone(self, labels: np.ndarray) -> np.ndarray:
+    def _extended(self, labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """From the sample's labels, those of these points."""
         if len(self.sample) == len(self.points):
             return labels
-        return renumber(closeness(self.points, means(self.sample, labels)[0]).argmax(axis=1))
+        return renumber(nearest(points, means(self.sample, labels)[0]))

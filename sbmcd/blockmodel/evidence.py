@@ -13,7 +13,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, gammaln
 
-from sbmcd.core.membership import one_hot
+from sbmcd.blockmodel.quotient import quotient
+from sbmcd.core.membership import entry_rows
 
 _SHAPES = (0.25, 1.0, 4.0, 32.0, 1e5)
 _EXACT_BELOW = 256
@@ -34,9 +35,8 @@ class Counts:
         return cls(adjacency, np.ones(adjacency.shape[0]), directed)
 
     def merged(self, groups: np.ndarray) -> Self:
-        members = one_hot(groups)
-        arcs = members.T.tocsr() @ (self.arcs @ members)
-        return type(self)(arcs, self.sizes @ members, self.directed)
+        sizes = np.bincount(groups + 1, self.sizes)[1:]
+        return type(self)(quotient(self.arcs, groups), sizes, self.directed)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -61,6 +61,13 @@ class Counts:
     def expected(self) -> np.ndarray:
         """What the degrees alone would put inside each community."""
         return self.sent * self.received / self.total
+
+    @cached_property
+    def links(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The ends and weights of the arcs between communities; without direction, each once."""
+        rows, columns = entry_rows(self.arcs), self.arcs.indices
+        kept = np.flatnonzero(rows != columns if self.directed else rows < columns)
+        return rows[kept], columns[kept], self.arcs.data[kept]
 
     @property
     def modularity(self) -> float:
@@ -115,14 +122,14 @@ class Counts:
 
     def _between(self, shapes: tuple[float, ...]) -> float:
         """Over ordered pairs of different communities; those without arcs are summed in bins."""
-        arcs = self.arcs.tocoo()
-        apart = arcs.row != arcs.col
-        exposure = self.sent[arcs.row[apart]] * self.received[arcs.col[apart]] / self.total
-        (sent, senders), (received, receivers) = _bins(self.sent), _bins(self.received)
+        rows, columns, counts = self.links
         rate = self.outer_rate
-        every = np.outer(sent, received) * rate / self.total
+        means = self.sent[rows] * self.received[columns] * (rate / self.total)
+        (sent, senders), (received, receivers) = _bins(self.sent), _bins(self.received)
+        every, tally = np.outer(sent, received) * rate / self.total, np.unique_counts(counts)
         return max(
-            _seen(arcs.data[apart], exposure, rate * exposure, a).sum()
+            (_rising(tally.values, a) @ tally.counts + counts @ np.log(rate / (means + a)))
+            / self._share
             + senders @ _unseen(every, a) @ receivers
             - _unseen(rate * self.expected, a).sum()
             for a in shapes
@@ -136,8 +143,11 @@ def _unseen(mean: np.ndarray, shape: float) -> np.ndarray:
 
 def _seen(count: np.ndarray, exposure: np.ndarray, mean: np.ndarray, shape: float) -> np.ndarray:
     """What a count adds to `_unseen`, less the terms that it has at a rate of one."""
-    rising = gammaln(count + shape) - gammaln(shape)
-    return rising + count * np.log(mean / exposure / (mean + shape))
+    return _rising(count, shape) + count * np.log(mean / exposure / (mean + shape))
+
+
+def _rising(count: np.ndarray, shape: float) -> np.ndarray:
+    return gammaln(count + shape) - gammaln(shape)
 
 
 def _bins(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

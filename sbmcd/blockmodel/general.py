@@ -60,7 +60,9 @@ class BlockSearch:
             best = max(best, k, key=lambda each: self._evidence(found[each]))
         for k in {*range(best - best // 6, min(best + best // 6, nodes) + 1)} - {*found}:
             found[k] = max(self._options(k), key=self._evidence)
-        return max([*found.values(), self.edges.polished(0).labels], key=self._evidence)
+        ladder = self.edges.ladder
+        assortative = ladder.of_nodes(ladder.polished(0).labels)
+        return max([*found.values(), assortative], key=self._evidence)
 
     @cached_property
     def _vectors(self) -> np.ndarray:

@@ -34,14 +34,11 @@ def features_lead(
     are not overruled in that way.
     """
     by_edges = search.infer()
-    linked = by_edges >= 0
-    partitions = renumber(np.where(linked, by_features, -1)), by_edges
+    partitions = renumber(np.where(by_edges >= 0, by_features, -1)), by_edges
     features, edges = (nodes.merged(labels) for labels in partitions)
 
     def saving(counts: Counts, labels: np.ndarray) -> float:
-        given = (
-            naming_cost(descriptors[linked], labels[linked]) if len(counts) <= WIDEST else np.inf
-        )
+        given = naming_cost(descriptors, labels) if len(counts) <= WIDEST else np.inf
         return counts.edge_evidence - min(counts.naming_cost, given)
 
     if saving(features, partitions[0]) >= saving(edges, by_edges) + _MARGIN * edges.edge_evidence:

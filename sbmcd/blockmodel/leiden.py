@@ -8,82 +8,129 @@ would put there (Newman 2016):
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
+from sbmcd.blockmodel.quotient import csr_arrays, quotient
 from sbmcd.core.membership import renumber
+
+_MOST_SWEEPS = 100
+_MARGIN = 1e-6
+"""A move must gain more than float32 can get wrong."""
+_SHUFFLED_RUNS = 20_000
+"""More nodes than this are visited in runs of consecutive ones, which the cache serves."""
 
 
 @dataclass(frozen=True)
 class Network:
-    """Links without direction, and each node's outgoing and incoming weight (nodes x 2)."""
+    """Links without direction, and each node's outgoing and incoming weight."""
 
-    starts: np.ndarray
-    neighbours: np.ndarray
-    weights: np.ndarray
+    links: sparse.csr_array
     degrees: np.ndarray
+    """Nodes x 2."""
+    share: float
+    """The links' weight over that of A + A'. An undirected A serves as it is, at a half."""
 
     @classmethod
-    def of(cls, adjacency: sparse.csr_array) -> Self:
+    def of(cls, adjacency: sparse.csr_array, directed: bool) -> Self:
+        sent = adjacency.sum(axis=1)
+        if not directed:
+            return cls(adjacency, np.column_stack([sent, sent]), 0.5)
         links = (adjacency + adjacency.T).tocsr()
-        degrees = np.column_stack([adjacency.sum(axis=1), adjacency.sum(axis=0)])
-        return cls(
-            links.indptr.astype(np.int64),
-            links.indices.astype(np.int32),
-            links.data.astype(np.float64),
-            degrees.astype(np.float64),
-        )
+        return cls(links, np.column_stack([sent, adjacency.sum(axis=0)]), 1.0)
 
-    @property
+    @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        return self.starts, self.neighbours, self.weights, self.degrees
+        return *csr_arrays(self.links), np.require(self.degrees, np.float64, "C")
 
     def __len__(self) -> int:
         return len(self.degrees)
 
+    def price(self, resolution: float) -> float:
+        """What a unit of out(c) * in(c) costs, in the links' weight."""
+        return self.share * resolution / self.degrees[:, 0].sum()
+
+    def totals(self, groups: np.ndarray, k: int = 0) -> np.ndarray:
+        return np.column_stack([np.bincount(groups, each, k) for each in self.degrees.T])
+
+    def without_loops(self) -> Self:
+        return self.merged(np.arange(len(self)))
+
     def merged(self, groups: np.ndarray) -> Self:
         """One node per group; links inside a group vanish, its degrees remain."""
-        order = np.argsort(groups, kind="stable")
-        return type(self)(*_merge(*self.arrays, groups, order))
+        links = quotient(self.links, groups, loops=False)
+        return type(self)(links, self.totals(groups), self.share)
 
 
 def leiden(
-    network: Network,
-    resolution: float,
-    rng: np.random.Generator,
-    start: np.ndarray | None = None,
-    rounds: int = 2,
+    network: Network, resolution: float, rng: np.random.Generator, rounds: int = 2
 ) -> np.ndarray:
-    """Labels from 0 that locally maximise the objective. Each community is connected."""
-    price = resolution / network.degrees[:, 0].sum()
-    labels = np.arange(len(network)) if start is None else start
+    """Labels from 0 that locally maximise the objective. Each community is connected.
+
+    The network has no loops.
+    """
+    price, labels = network.price(resolution), np.arange(len(network))
     for _ in range(rounds):
-        level, home, labels = network, np.arange(len(network)), renumber(labels)
+        level = network
+        home: np.ndarray = np.arange(len(network))
         while True:
-            order = rng.permutation(len(level))
-            _move(*level.arrays, labels, order, price)
-            parts = renumber(_split(*level.arrays, labels, order, price))
+            order = visiting_order(len(level), rng)
+            labels = moved(level, labels, order, price)
+            parts, cells = np.arange(len(level), dtype=np.int32), _cells(level.degrees)
+            _split(*level.arrays, labels.astype(np.int32), order, price, parts, cells)
+            parts = renumber(parts)
             if parts.max() + 1 == len(level):
                 break
             coarse = np.empty(parts.max() + 1, np.int64)
-            coarse[parts] = renumber(labels)
-            level, home, labels = level.merged(parts), parts[home], renumber(coarse)
+            coarse[parts] = labels
+            level, home, labels = level.merged(parts), parts[home], coarse
         labels = home
     return labels
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _expected(degrees: np.ndarray, node: int, totals: np.ndarray, group: int) -> float:
-    return degrees[node, 0] * totals[group, 1] + degrees[node, 1] * totals[group, 0]
+def visiting_order(nodes: int, rng: np.random.Generator) -> np.ndarray:
+    run = 1 + nodes // _SHUFFLED_RUNS
+    order = (run * rng.permutation(-(-nodes // run))[:, None] + np.arange(run)).ravel()
+    return order[order < nodes]
+
+
+def moved(
+    network: Network, labels: np.ndarray, order: np.ndarray, price: float, settled: float = 1e-3
+) -> np.ndarray:
+    """Moves nodes to their best community, or to an empty one, until only `settled` do."""
+    n, labels = len(labels), labels.astype(np.int32)
+    cells = _cells(network.totals(labels, n))
+    sizes = np.bincount(labels, minlength=n).astype(np.int32)
+    empty, awake = np.argsort(sizes > 0, kind="stable"), np.ones(n, bool)
+    for _ in range(_MOST_SWEEPS):
+        spare = n - np.count_nonzero(sizes)
+        state = labels, cells, sizes, empty, spare, awake
+        if _move(*network.arrays, order, price, *state) <= settled * n:
+            break
+    return renumber(labels)
+
+
+def _cells(totals: np.ndarray) -> np.ndarray:
+    """Each group's outgoing and incoming weight, and a node's links to it, on one cache line."""
+    cells = np.zeros((len(totals), 4), np.float32)
+    cells[:, :2] = totals
+    return cells
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _add(degrees: np.ndarray, node: int, totals: np.ndarray, group: int, sign: float) -> None:
-    totals[group, 0] += sign * degrees[node, 0]
-    totals[group, 1] += sign * degrees[node, 1]
+def _gain(degrees: np.ndarray, node: int, cells: np.ndarray, group: int, price: float) -> float:
+    expected = degrees[node, 0] * cells[group, 1] + degrees[node, 1] * cells[group, 0]
+    return cells[group, 2] - price * expected
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _add(degrees: np.ndarray, node: int, cells: np.ndarray, group: int, sign: float) -> None:
+    cells[group, 0] += sign * degrees[node, 0]
+    cells[group, 1] += sign * degrees[node, 1]
 
 
 @njit(cache=True, nogil=True)
@@ -92,60 +139,52 @@ def _move(
     neighbours: np.ndarray,
     weights: np.ndarray,
     degrees: np.ndarray,
-    labels: np.ndarray,
     order: np.ndarray,
     price: float,
-) -> None:
-    """Move nodes to their best community, or to an empty one, until none gains."""
-    n = len(labels)
-    totals, sizes = np.zeros((n, 2)), np.zeros(n, np.int64)
-    for node in range(n):
-        _add(degrees, node, totals, labels[node], 1.0)
-        sizes[labels[node]] += 1
-    empty, spare = np.zeros(n, np.int64), 0
-    for group in range(n):
-        if sizes[group] == 0:
-            empty[spare] = group
-            spare += 1
-    pull, touched = np.zeros(n), np.zeros(n, np.int64)
-    queue, resting, head, waiting = order.copy(), np.zeros(n, np.bool_), 0, n
-    while waiting:
-        node = queue[head]
-        head, waiting, resting[node] = (head + 1) % n, waiting - 1, True
-        count = 0
+    labels: np.ndarray,
+    cells: np.ndarray,
+    sizes: np.ndarray,
+    empty: np.ndarray,
+    spare: int,
+    awake: np.ndarray,
+) -> int:
+    """One sweep over the nodes whose neighbours have moved. Gives the number of moves."""
+    touched, moves = np.empty(len(labels), np.int32), 0
+    for node in order:
+        if not awake[node]:
+            continue
+        awake[node], count = False, 0
         for arc in range(starts[node], starts[node + 1]):
-            group = labels[neighbours[arc]]
-            if pull[group] == 0:
-                touched[count] = group
-                count += 1
-            pull[group] += weights[arc]
+            group = touched[count] = labels[neighbours[arc]]
+            count += cells[group, 2] == 0
+            cells[group, 2] += weights[arc]
         old = best = labels[node]
-        _add(degrees, node, totals, old, -1.0)
-        sizes[old] -= 1
-        margin = 1e-10 * (degrees[node, 0] + degrees[node, 1])
-        top = pull[old] - price * _expected(degrees, node, totals, old) + margin
+        # The node's own degrees are in its group's totals, and must not count against it.
+        own = 2 * price * degrees[node, 0] * degrees[node, 1]
+        top = _gain(degrees, node, cells, old, price) + own
+        top += _MARGIN * (abs(cells[old, 2]) + own)
         for i in range(count):
             group = touched[i]
-            gain = pull[group] - price * _expected(degrees, node, totals, group)
-            pull[group] = 0
+            gain = _gain(degrees, node, cells, group, price)
+            cells[group, 2] = 0
             if gain > top:
                 best, top = group, gain
-        if top < 0 and sizes[old]:
+        if top < 0 and sizes[old] > 1:
             spare -= 1
             best = empty[spare]
-        labels[node] = best
-        _add(degrees, node, totals, best, 1.0)
-        sizes[best] += 1
         if best == old:
             continue
+        labels[node], moves = best, moves + 1
+        _add(degrees, node, cells, old, -1.0)
+        _add(degrees, node, cells, best, 1.0)
+        sizes[old] -= 1
+        sizes[best] += 1
         if sizes[old] == 0:
             empty[spare] = old
             spare += 1
         for arc in range(starts[node], starts[node + 1]):
-            other = neighbours[arc]
-            if resting[other] and labels[other] != best:
-                queue[(head + waiting) % n] = other
-                waiting, resting[other] = waiting + 1, False
+            awake[neighbours[arc]] |= labels[neighbours[arc]] != best
+    return moves
 
 
 @njit(cache=True, nogil=True)
@@ -157,58 +196,27 @@ def _split(
     labels: np.ndarray,
     order: np.ndarray,
     price: float,
-) -> np.ndarray:
-    """Grow connected parts inside each community; they become the next level's nodes."""
-    n = len(labels)
-    parts, totals, joined = np.arange(n), degrees.copy(), np.zeros(n, np.bool_)
-    pull, touched = np.zeros(n), np.zeros(n, np.int64)
+    parts: np.ndarray,
+    cells: np.ndarray,
+) -> None:
+    """Grows connected parts inside each community; they become the next level's nodes."""
+    touched, joined = np.empty(len(labels), np.int32), np.zeros(len(labels), np.bool_)
     for node in order:
         if joined[node]:
             continue
         count = 0
         for arc in range(starts[node], starts[node + 1]):
             if labels[neighbours[arc]] == labels[node]:
-                part = parts[neighbours[arc]]
-                if pull[part] == 0:
-                    touched[count] = part
-                    count += 1
-                pull[part] += weights[arc]
+                part = touched[count] = parts[neighbours[arc]]
+                count += cells[part, 2] == 0
+                cells[part, 2] += weights[arc]
         best, top = node, 0.0
         for i in range(count):
             part = touched[i]
-            gain = pull[part] - price * _expected(degrees, node, totals, part)
-            pull[part] = 0
+            gain = _gain(degrees, node, cells, part, price)
+            cells[part, 2] = 0
             if gain > top:
                 best, top = part, gain
         if best != node:
             parts[node], joined[best] = best, True
-            _add(degrees, node, totals, best, 1.0)
-    return parts
-
-
-@njit(cache=True, nogil=True)
-def _merge(
-    starts: np.ndarray,
-    neighbours: np.ndarray,
-    weights: np.ndarray,
-    degrees: np.ndarray,
-    groups: np.ndarray,
-    order: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    k = groups[order[-1]] + 1
-    ends, totals = np.zeros(k + 1, np.int64), np.zeros((k, 2))
-    others, sums = np.zeros(len(weights), np.int32), np.zeros(len(weights))
-    slot, used = np.zeros(k, np.int64), 0  # A slot is a position plus one.
-    for node in order:
-        group = groups[node]
-        _add(degrees, node, totals, group, 1.0)
-        for arc in range(starts[node], starts[node + 1]):
-            other = groups[neighbours[arc]]
-            if other != group:
-                if slot[other] <= ends[group]:
-                    others[used] = other
-                    used += 1
-                    slot[other] = used
-                sums[slot[other] - 1] += weights[arc]
-        ends[group + 1] = used
-    return ends, others[:used], sums[:used], totals
+            _add(degrees, node, cells, best, 1.0)

@@ -20,8 +20,8 @@ def further_memberships(links: sparse.csr_array, labels: np.ndarray, k: int) -> 
     """
     links = links * (links.nnz / max(links.sum(), 1e-9))
     first, degrees = one_hot(labels, k), links.sum(axis=1)
-    arcs = np.random.default_rng(0).permutation(links.nnz)[:_SAMPLED_ARCS]
-    ends = entry_rows(links)[arcs], links.indices[arcs]
+    arcs = np.random.default_rng(0).choice(links.nnz, min(links.nnz, _SAMPLED_ARCS), replace=False)
+    ends = np.searchsorted(links.indptr, arcs, "right") - 1, links.indices[arcs]
     members = first
     for _ in range(_ROUNDS):
         ties = links @ members

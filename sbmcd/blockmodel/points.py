@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import sparse
 
+from sbmcd.compute.threads import in_chunks
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
 
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    return points / np.maximum(np.sqrt(np.vecdot(points, points)), 1e-12)[:, None]
 
 
 def principal_axes(points: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +43,15 @@ def means(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def closeness(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Minus half the squared distance from each point to each centre, up to a term per point."""
     return points @ centres.T - 0.5 * (centres**2).sum(axis=1)
+
+
+def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each point's nearest centre."""
+
+    def among(rows: slice) -> np.ndarray:
+        return closeness(points[rows], centres).argmax(axis=1)
+
+    return np.concatenate(in_chunks(among, len(points), len(centres)))
 
 
 def cluster_logits(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from numba import njit
-from scipy import sparse
 from scipy.special import rel_entr
 
 from sbmcd.blockmodel.evidence import Counts
@@ -24,12 +23,12 @@ def merges(
     groups = np.arange(len(counts))
     yield groups, counts
     while len(counts) > fewest:
-        first, second = _ranked_pairs(counts, unlinked)
+        wanted = min(1 + int(_MERGED_PER_ROUND * len(counts)), len(counts) - fewest)
+        first, second = _cheapest_pairs(counts, unlinked, 2 * wanted)
         if not len(first):
             return
-        wanted = min(1 + int(_MERGED_PER_ROUND * len(counts)), len(counts) - fewest)
         step, taken = np.arange(len(counts)), set[int]()
-        for pair in zip(first[: 2 * wanted].tolist(), second[: 2 * wanted].tolist(), strict=True):
+        for pair in zip(first.tolist(), second.tolist(), strict=True):
             if taken.isdisjoint(pair) and len(taken) < 2 * wanted:
                 taken.update(pair)
                 step[pair[1]] = pair[0]
@@ -38,9 +37,12 @@ def merges(
         yield groups, counts
 
 
-def _ranked_pairs(counts: Counts, unlinked: bool) -> tuple[np.ndarray, np.ndarray]:
-    links = sparse.triu(counts.arcs + counts.arcs.T, 1)
-    first, second, between = links.row, links.col, links.data
+def _cheapest_pairs(counts: Counts, unlinked: bool, most: int) -> tuple[np.ndarray, np.ndarray]:
+    if counts.directed:
+        first, second, between = Counts.of((counts.arcs + counts.arcs.T).tocsr(), False).links
+    else:
+        first, second, each_way = counts.links
+        between = 2 * each_way
     if unlinked:
         order = np.argsort(counts.sent + counts.received, kind="stable")
         first, second = np.r_[first, order[:-1]], np.r_[second, order[1:]]
@@ -52,7 +54,9 @@ def _ranked_pairs(counts: Counts, unlinked: bool) -> tuple[np.ndarray, np.ndarra
     together = rel_entr(joined, counts.expected[first] + counts.expected[second] + across)
     outer, room = counts.total - inside.sum(), counts.total - counts.expected.sum()
     rest = rel_entr(np.maximum(outer - between, 0), np.maximum(room - across, 1e-9))
-    order = np.argsort(alone[first] + alone[second] - together - rest, kind="stable")
+    loss = alone[first] + alone[second] - together - rest
+    order = np.argpartition(loss, most)[:most] if len(loss) > most else np.arange(len(loss))
+    order = order[np.lexsort((order, loss[order]))]
     return first[order], second[order]
 
 
@@ -61,9 +65,9 @@ def move_nodes(network: Network, labels: np.ndarray, counts: Counts) -> np.ndarr
     outer = counts.outer_rate
     inner = np.maximum((counts.inside + 0.5) / (counts.expected + 0.5 / max(outer, 1)), outer)
     prices = np.column_stack([counts.received, counts.sent]) * (inner - outer)[:, None]
-    prior = np.log(counts.sizes) * (1 if counts.directed else 2)
-    labels = labels.copy()
-    _sweep(*network.arrays, labels, np.log(inner / outer), prices / counts.total, prior)
+    prices *= network.price(1.0)
+    labels = labels.astype(np.int32)
+    _sweep(*network.arrays, labels, np.log(inner / outer), prices, np.log(counts.sizes))
     return renumber(labels)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.blockmodel.assortative import quick_evidence
+from sbmcd.compute.products import with_values
 
 _WIDEST_SPREAD = 1.0
 """The deviation of the log weights is shrunk to this."""
@@ -40,7 +41,10 @@ class Tempering:
         return cls() if bare > 1.4 * max(weighed, 0) else tempered
 
     def apply(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        if not self.power:
+            bare = (adjacency.data == 1).all()
+            return adjacency if bare else with_values(adjacency, np.ones(adjacency.nnz))
         logs = np.clip(self.power * (np.log(adjacency.data) - self.centre), -_LIMIT, _LIMIT)
         # Rounding hides the last bits, which alone depend on the weights' unit.
         weights = np.rint(self.unit * np.exp(logs) * 2**14) / 2**14
-        return sparse.csr_array((weights, adjacency.indices, adjacency.indptr), adjacency.shape)
+        return with_values(adjacency, weights)

@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.blockmodel.points import leading_axes, principal_axes, unit_rows
+from sbmcd.compute.products import product, scaled, single
+from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.core.graph import Matrix
 
 _DESCRIPTORS = 128
@@ -16,6 +18,7 @@ _DIRECTIONAL_FROM = 12
 """In this many dimensions a row's direction is what counts; in fewer, its length counts too."""
 _SMOOTHING_STEPS = 8
 _DEEPEST = 0.85
+_SAMPLE = 40_000
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,10 @@ class Descriptors:
         fill: Callable[[np.ndarray], np.ndarray] = np.asarray,
     ) -> Self:
         """The mean and the covariance hold once `fill` has replaced rows by means of others."""
-        mean = np.asarray(inputs.mean(axis=0), np.float32)
-        axes = leading_axes(inputs, mean, min(_DESCRIPTORS, max(inputs.shape[0] // 8, 4)), rng)
-        reduced = fill(_directions(inputs @ axes - mean @ axes))
+        sample = _sample(inputs)
+        mean = np.asarray(sample.mean(axis=0), np.float32)
+        axes = leading_axes(sample, mean, min(_DESCRIPTORS, max(inputs.shape[0] // 8, 4)), rng)
+        reduced = _sample(fill(_reduced(inputs, axes, mean @ axes)))
         centre = reduced.mean(axis=0)
         if not axes.size:
             return cls(axes, mean @ axes, centre, np.empty((0, 0), np.float32))
@@ -45,7 +49,9 @@ class Descriptors:
         return cls(axes, mean @ axes, centre, turn / spreads)
 
     def apply(self, inputs: Matrix) -> np.ndarray:
-        return (_directions(inputs @ self.axes - self.origin) - self.mean) @ self.whitening
+        reduced = _reduced(inputs, self.axes, self.origin)
+        shape = len(reduced), self.whitening.shape[1]
+        return by_rows(lambda rows: (reduced[rows] - self.mean) @ self.whitening, *shape)
 
     @property
     def spreads(self) -> np.ndarray:
@@ -69,11 +75,12 @@ class Agreement:
     @classmethod
     def measure(cls, descriptors: np.ndarray, links: sparse.csr_array, general: bool) -> Self:
         d = descriptors.shape[1]
-        scale = sparse.diags_array(np.maximum(links.sum(axis=1), 1e-9) ** -0.5)
-        walk = (scale @ links @ scale).astype(np.float32)
-        linked = max(np.count_nonzero(np.diff(links.indptr)), 1)
-        stepped = walk @ descriptors
-        correlations, directions = np.linalg.eigh(descriptors.T @ stepped / linked)
+        scale = np.maximum(links.sum(axis=1), 1e-9) ** -0.5
+        walk = scaled(_sample(links), _sample(scale), scale)
+        linked = max(np.count_nonzero(np.diff(walk.indptr)), 1)
+        stepped = product(walk, descriptors)
+        moments = _sample(descriptors).T @ stepped / linked
+        correlations, directions = np.linalg.eigh((moments + moments.T) / 2)
         strengths = np.abs(correlations) if general else np.maximum(correlations, 0)
         # The edge of Wigner's semicircle, plus three deviations.
         chance = (2 * d**0.5 + 3) * float(np.linalg.norm(walk.data)) / linked
@@ -81,10 +88,12 @@ class Agreement:
         # If a share s of a direction is signal that decays by r per step, nodes one and two steps
         # apart correlate by s r and s r^2. A Wiener filter then weighs a node's own noise, 1 - s,
         # against the signal that its neighbours leave unexplained.
-        returns = walk.multiply(walk).sum(axis=1)
-        twice = ((stepped @ directions) ** 2).sum(axis=0) - returns @ (
-            descriptors @ directions
-        ) ** 2
+        returns = np.bincount(walk.indices, walk.data**2, len(descriptors))
+        met = np.flatnonzero(returns)
+        own = in_chunks(
+            lambda at: returns[met[at]] @ (descriptors[met[at]] @ directions) ** 2, len(met), d
+        )
+        twice = ((stepped @ directions) ** 2).sum(axis=0) - sum(own)
         weights = np.maximum(strengths - chance, 0)
         if not weights.any():
             return cls(directions, correlations, strengths, chance, 0.0)
@@ -92,7 +101,7 @@ class Agreement:
         two = np.average(twice, weights=weights) / max(linked - returns.sum(), 1e-9)
         decay = float(np.clip(two / one, one, 0.999))
         signal = one / decay
-        unexplained = signal * (1 - decay**2) / (1 + (links.nnz / linked - 1) * decay**2)
+        unexplained = signal * (1 - decay**2) / (1 + (walk.nnz / linked - 1) * decay**2)
         depth = (1 - signal) / (1 - signal + unexplained)
         return cls(
             directions,
@@ -137,30 +146,54 @@ class Smoothing:
         stretch = spreads[:, None] ** (1 - trust) * agreement.directions * weights
         signs = np.where(agreement.correlations < 0, np.sign(-agreement.strengths), 1)
         depths = (trust * agreement.depth * signs).astype(np.float32)
-        smoothed = _smoothed(descriptors @ stretch.astype(np.float32), depths, links)
-        mean = smoothed.mean(axis=0)
-        axes, spread = principal_axes(smoothed - mean, POINT_AXES)
+        smoothed = _smoothed(descriptors, stretch.astype(np.float32), depths, links)
+        mean = _sample(smoothed).mean(axis=0)
+        axes, spread = principal_axes(_sample(smoothed) - mean, POINT_AXES)
         fitted = cls(stretch.astype(np.float32), depths, mean, axes / np.linalg.norm(spread))
         return fitted, fitted._project(smoothed)
 
     def apply(self, descriptors: np.ndarray, links: sparse.csr_array) -> np.ndarray:
-        return self._project(_smoothed(descriptors @ self.stretch, self.depths, links))
+        return self._project(_smoothed(descriptors, self.stretch, self.depths, links))
 
     def _project(self, smoothed: np.ndarray) -> np.ndarray:
-        return _directions((smoothed - self.mean) @ self.axes)
+        return _reduced(smoothed, self.axes, self.mean @ self.axes)
+
+
+def _sample(rows: Matrix) -> Matrix:
+    """All rows, or of many a fixed choice that no period in their order can bias."""
+    if rows.shape[0] <= _SAMPLE:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(rows.shape[0], _SAMPLE, replace=False))]
+
+
+def _reduced(rows: Matrix, axes: np.ndarray, origin: np.ndarray | float) -> np.ndarray:
+    """rows @ axes - origin; in many dimensions, only the directions."""
+
+    def reduce(at: slice) -> np.ndarray:
+        part = rows[at]
+        return _directions((product(part, axes) if sparse.issparse(part) else part @ axes) - origin)
+
+    return by_rows(reduce, rows.shape[0], axes.shape[1])
 
 
 def _directions(points: np.ndarray) -> np.ndarray:
     return unit_rows(points) if points.shape[1] >= _DIRECTIONAL_FROM else points
 
 
-def _smoothed(points: np.ndarray, depths: np.ndarray, links: sparse.csr_array) -> np.ndarray:
-    own = smoothed = _directions(points)
-    looped = links * (links.nnz / (links.sum() or 1)) + sparse.eye_array(len(points))
-    walk = (sparse.diags_array(1 / looped.sum(axis=1)) @ looped).astype(np.float32)
-    kept = (1 - np.abs(depths)) * own
+def _smoothed(
+    descriptors: np.ndarray, stretch: np.ndarray, depths: np.ndarray, links: sparse.csr_array
+) -> np.ndarray:
+    """A node hears itself as loudly as a neighbour of mean weight."""
+    own = smoothed = _reduced(descriptors, stretch, 0.0)
+    loop = float(links.sum() / links.nnz) if links.nnz else 1.0
+    shares = (1 / (links.sum(axis=1) + loop)).astype(np.float32)[:, None]
+    links = single(links)
     for _ in range(_SMOOTHING_STEPS if depths.any() else 0):
-        smoothed = walk @ smoothed
-        smoothed *= depths
-        smoothed += kept
-    return _directions(smoothed)
+        before, smoothed = smoothed, product(links, smoothed)
+
+        def mix(at: slice, before: np.ndarray = before, heard: np.ndarray = smoothed) -> None:
+            mean = (heard[at] + loop * before[at]) * shares[at]
+            heard[at] = depths * mean + (1 - np.abs(depths)) * own[at]
+
+        in_chunks(mix, *own.shape)
+    return by_rows(lambda at: _directions(smoothed[at]), *own.shape)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from sbmcd.compute.threads import by_rows
 from sbmcd.core.graph import Matrix
 
 _FEWEST_WORDS = 32
@@ -46,9 +47,7 @@ class Scaling:
     def apply(self, matrix: Matrix) -> Matrix:
         """float32 rows whose mean squared length is about 1."""
         if not (sparse.issparse(matrix) or self.is_bag):
-            return np.arcsinh((matrix - self.centres) / self.units).astype(
-                np.float32
-            ) * self.gains.astype(np.float32)
+            return by_rows(lambda rows: self._dense(matrix[rows]), *matrix.shape)
         ones = sparse.csr_array(np.ones((matrix.shape[0], 1)))
         scaled = sparse.csr_array(matrix) - ones @ sparse.csr_array(self.centres[None])
         scaled.data = np.arcsinh(scaled.data / self.units[scaled.indices])
@@ -56,6 +55,10 @@ class Scaling:
         if self.is_bag:
             scaled.data /= np.repeat(sparse.linalg.norm(scaled, axis=1), np.diff(scaled.indptr))
         return scaled.astype(np.float32)
+
+    def _dense(self, rows: np.ndarray) -> np.ndarray:
+        deviations = np.clip((rows - self.centres) / self.units, -1e38, 1e38).astype(np.float32)
+        return np.arcsinh(deviations) * self.gains.astype(np.float32)
 
 
 def _centre_and_unit(nonzero: np.ndarray, rows: int) -> tuple[float, float]:

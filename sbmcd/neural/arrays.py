@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from sbmcd.core.graph import Matrix
 from sbmcd.errors import InputError
+from sbmcd.neural.primitives.backend import as_tensor
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 _SPARSE_BELOW = 0.5
@@ -22,7 +23,7 @@ def as_inputs(
         if matrix.nnz < _SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
             return SparseMatrix.from_scipy(matrix, device, dtype)
         matrix = matrix.toarray()
-    return torch.tensor(np.ascontiguousarray(matrix), dtype=dtype, device=device)
+    return as_tensor(matrix, dtype, device)
 
 
 def degree_normalised(adjacency: sparse.csr_array) -> sparse.csr_array:

@@ -31,7 +31,7 @@ class Inputs:
     values: Matrix
     """Nodes x columns."""
     links: sparse.csr_array
-    """The graph that messages pass over."""
+    """Row u holds the nodes that u hears from."""
     basis: np.ndarray | None = None
     """What the start's logits are a linear function of, if there is a start."""
     features: Matrix | None = None
@@ -56,7 +56,7 @@ class Network:
         self.module.to(self.device).eval()
         self.arguments = [
             as_inputs(inputs.values, self.device),
-            Neighbours.of(inputs.links, self.device),
+            Neighbours.of(inputs.links.T, self.device),
         ]
         if inputs.basis is not None:
             self.arguments.append(as_inputs(inputs.basis, self.device))
@@ -89,15 +89,21 @@ class Network:
         descriptors: np.ndarray,
         observer: Observer,
         validation: np.ndarray | None = None,
+        validation_cost: Callable[[np.ndarray], float] | None = None,
     ) -> History:
         """The loss leaves out the nodes that `validation` marks, and theirs decides when to stop.
 
-        If they have no edge among them, the training loss decides.
+        A `validation_cost` of their likeliest communities decides in its place. If they have no
+        edge among them, the training loss does.
         """
         settings, validation_loss = self.settings, None
         loss = self._loss(adjacency, descriptors, None if validation is None else ~validation)
         if validation is not None and adjacency[validation][:, validation].nnz:
-            validation_loss = self._loss(adjacency, descriptors, validation)
+            validation_loss = (
+                (lambda: torch.tensor(validation_cost(self.logits()[validation].argmax(axis=1))))
+                if validation_cost
+                else self._loss(adjacency, descriptors, validation)
+            )
         epochs = DEFAULT_EPOCHS if settings.has_start else settings.max_epochs
         epochs = epochs if settings.epochs is None else settings.epochs
         untrained, before = self.weights, torch.no_grad()(loss)() if settings.has_start else None
@@ -165,7 +171,9 @@ def _module(
 ) -> nn.Module:
     def encoder(outputs: int) -> nn.Module:
         build, sizes = resolve_name(ENCODERS[settings.encoder]), (settings.hidden, outputs)
-        return build(inputs.values.shape[1], *sizes, settings.dropout, rng, settings.layers)
+        network = build(inputs.values.shape[1], *sizes, settings.dropout, rng, settings.layers)
+        network.drops_inputs = settings.has_start or settings.variational
+        return network
 
     if settings.variational:
         columns = 0 if inputs.features is None else inputs.features.shape[1]

@@ -45,13 +45,16 @@ class Started(nn.Module):
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix, basis: Tensor) -> Tensor:
-        deep = self.encoder(x, graph) * (self.gate * _GATE_GAIN)
+        deep = self.encoder(x, graph)
         if self.training:
             x = dropout(x, self.rate, self.generator)
         start = dropout(basis, self.rate * self.hides_start * self.training, self.generator)
-        own = _SKIP_GAIN * (x @ self.skip - self.mean @ self.skip)
-        near = graph @ (own + graph @ own)
-        return start @ self.centres + self.offsets + own + self.trust * (near + deep)
+        assert isinstance(start, Tensor)
+        # In place, since on a large graph each new array costs as much as a sparse product.
+        skip = _SKIP_GAIN * self.skip
+        own = (x @ skip).sub_(self.mean @ skip)
+        logits = (graph @ (graph @ own).add_(own)).addcmul_(deep, self.gate * _GATE_GAIN)
+        return logits.mul_(self.trust).add_(own).add_(self.offsets).addmm_(start, self.centres)
 
 
 def feature_loss(memberships: Tensor, descriptors: Tensor, graph: GraphSums) -> Tensor:

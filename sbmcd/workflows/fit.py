@@ -1,13 +1,13 @@
 """From a graph to a model and its communities: start, training, refinement."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from sbmcd.blockmodel.prototypes import Prototypes, effective_dimensions
-from sbmcd.blockmodel.refinement import refine
 from sbmcd.blockmodel.safeguards import has_collapsed, pins
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
@@ -20,8 +20,9 @@ from sbmcd.neural.device import resolve_device
 from sbmcd.neural.network import Network
 from sbmcd.neural.objective import resolve_loss
 from sbmcd.workflows import predict
+from sbmcd.workflows.lesson import lesson_of
 from sbmcd.workflows.start import find_start, no_start
-from sbmcd.workflows.view import View, as_part, start_logits, training_graph, undirected, view_of
+from sbmcd.workflows.view import View, as_part, start_logits, undirected, view_of
 
 
 def check(graph: Graph, settings: Settings, machine: Machine) -> None:
@@ -38,16 +39,18 @@ def fit(
     machine: Machine,
     observer: Observer = SILENT,
     validation: np.ndarray | None = None,
+    validation_cost: Callable[[np.ndarray], float] | None = None,
 ) -> Result:
     """With several trials, the result is the one that agrees best with the others.
 
-    `validation` marks nodes whose loss only decides when to stop.
+    `validation` marks nodes that only decide when to stop: by their loss, or by the
+    `validation_cost` of their likeliest communities.
     """
     check(graph, settings, machine)
     with predict.on_machine(machine):
         results = [
-            _fit_once(graph, settings, machine, settings.seed + trial, observer, validation)
-            for trial in range(settings.trials)
+            _fit_once(graph, settings, machine, seed, observer, validation, validation_cost)
+            for seed in range(settings.seed, settings.seed + settings.trials)
         ]
     if len(results) == 1:
         return results[0]
@@ -67,6 +70,7 @@ def _fit_once(
     seed: int,
     observer: Observer,
     validation: np.ndarray | None,
+    validation_cost: Callable[[np.ndarray], float] | None,
 ) -> Result:
     rng, began = np.random.default_rng(seed), time.perf_counter()
     with observer.stage("Finding a start"):
@@ -80,18 +84,19 @@ def _fit_once(
         prior = start_logits(view, model, start.labels) if settings.has_start else None
     seconds = {"start": time.perf_counter() - began}
 
-    network = Network(view.inputs, start.width, prior, settings, machine.device, rng)
+    lesson = lesson_of(view, model, start.labels, rng)
+    network = Network(lesson.inputs, start.width, prior, settings, machine.device, rng)
     untrained = network.weights
-    arcs = training_graph(view, settings)
-    history = network.train(arcs, view.witnesses.descriptors, observer, validation)
+    history = network.train(lesson.arcs, lesson.descriptors, observer, validation, validation_cost)
     seconds["train"], began = history.seconds, time.perf_counter()
 
     with observer.stage("Assigning"):
         if settings.variational:
             model = _with_prototypes(model, view, network, rng, observer)
             start = replace(start, width=len(model.parts["prototypes"]["directions"]))
+        unrefined = model
         for weights in (network.weights, untrained):
-            model, memberships = _refined(model, view, weights, start.width)
+            model, memberships = _refined(unrefined, view, weights, start.width, observer)
             labels = predict.hard_labels(model, view, memberships)
             if not (collapsed := has_collapsed(labels, start.labels)):
                 break
@@ -99,9 +104,9 @@ def _fit_once(
                 observer.note("Training merged most communities, so its weights were not kept.")
         pinned = start.labels if collapsed else pins(labels, start.labels, memberships, settings)
         model = _with_output(model, pinned=pinned) if (pinned >= 0).any() else model
-        sizes = np.diff(predict.cover(model, view, memberships).tocsc().indptr)
-        model = _with_output(model, order=np.argsort(-sizes, kind="stable")[: (sizes > 0).sum()])
-        membership = predict.as_membership(model, graph, view, memberships)
+        found = predict.assignment(model, graph, view, memberships)
+        order = np.argsort(-found.sizes, kind="stable")[: found.k]
+        model, membership = _with_output(model, order=order), found.reordered(order)
     seconds["assign"] = time.perf_counter() - began
     device = network.device.type
     return Result(
@@ -121,15 +126,13 @@ def _with_prototypes(
     return replace(model, parts=model.parts | stages)
 
 
-def _refined(model: Model, view: View, weights: Part, width: int) -> tuple[Model, np.ndarray]:
+def _refined(
+    model: Model, view: View, weights: Part, width: int, observer: Observer
+) -> tuple[Model, np.ndarray]:
     """The model with this network and a block model to match, and its soft memberships."""
     stages = {"network": weights, "output": {"width": np.array(width)}}
     model = replace(model, parts=model.parts | stages)
-    logits = predict.network_logits(model, view)
-    if model.settings.refine:
-        blocks = as_part(refine(view.witnesses, logits)[1])
-        model = replace(model, parts=model.parts | {"blocks": blocks})
-    return model, predict.soft_memberships(model, view, logits)
+    return predict.soft_memberships(model, view, predict.network_logits(model, view), observer)
 
 
 def _with_output(model: Model, **arrays: np.ndarray) -> Model:

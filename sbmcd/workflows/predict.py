@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields, replace
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from sbmcd.blockmodel.columns import unfold
 from sbmcd.blockmodel.overlap import further_memberships
 from sbmcd.blockmodel.prototypes import Prototypes
-from sbmcd.blockmodel.refinement import BlockModel, probabilities, refine
+from sbmcd.blockmodel.refinement import STEPS, BlockModel, probabilities, refine
+from sbmcd.compute.threads import thread_limit
 from sbmcd.config.fit import Machine
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Graph
@@ -30,7 +31,7 @@ _PAPER_OVERLAP = 0.5
 def on_machine(machine: Machine) -> Iterator[None]:
     if machine.threads:
         use_threads(machine.threads)
-    with threadpool_limits(machine.threads, user_api="blas"):
+    with thread_limit(machine.threads):
         yield
 
 
@@ -40,8 +41,9 @@ def predict(
     """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
     with on_machine(machine), observer.stage("Assigning"):
         view = checked_view(model, graph)
-        memberships = soft_memberships(model, view, network_logits(model, view, machine.device))
-        return as_membership(model, graph, view, memberships)
+        logits = network_logits(model, view, machine.device)
+        _, memberships = soft_memberships(model, view, logits, observer)
+        return assignment(model, graph, view, memberships).reordered(model.parts["output"]["order"])
 
 
 def checked_view(model: Model, graph: Graph) -> View:
@@ -79,11 +81,18 @@ def network_outputs(model: Model, view: View, device: str) -> np.ndarray:
     return logits
 
 
-def soft_memberships(model: Model, view: View, logits: np.ndarray) -> np.ndarray:
-    """Nodes x the network's columns."""
-    if "blocks" not in model.parts:
-        return probabilities(logits)
-    return refine(view.witnesses, logits, BlockModel(**model.parts["blocks"]))[0]
+def soft_memberships(
+    model: Model, view: View, logits: np.ndarray, observer: Observer
+) -> tuple[Model, np.ndarray]:
+    """Nodes x the network's columns. A model that has no block models yet gains them."""
+    if not model.settings.refine:
+        return model, probabilities(logits)
+    names = [field.name for field in fields(BlockModel)]
+    stored = [model.parts["blocks"][name] for name in names] if "blocks" in model.parts else [()]
+    with observer.stage("Refining", len(stored[0]) or STEPS) as advance:
+        memberships, steps = refine(view.witnesses, logits, list(map(BlockModel, *stored)), advance)
+    blocks = {name: np.stack([getattr(step, name) for step in steps]) for name in names}
+    return replace(model, parts=model.parts | {"blocks": blocks}), memberships
 
 
 def hard_labels(model: Model, view: View, memberships: np.ndarray) -> np.ndarray:
@@ -103,7 +112,7 @@ def hard_labels(model: Model, view: View, memberships: np.ndarray) -> np.ndarray
     return labels
 
 
-def cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_array:
+def _cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_array:
     """Nodes x the start's communities, holding each membership's confidence."""
     labels, columns = hard_labels(model, view, memberships), _columns(model)
     confidence = memberships[np.arange(len(labels)), columns[labels]].astype(np.float64)
@@ -121,10 +130,9 @@ def cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_array
     return first + further
 
 
-def as_membership(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Assignment:
-    """The cover under the fit's community numbers."""
-    found = Assignment(graph.ids, cover(model, view, memberships), memberships, _columns(model))
-    return found.reordered(model.parts["output"]["order"])
+def assignment(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Assignment:
+    """Under the start's community numbers."""
+    return Assignment(graph.ids, _cover(model, view, memberships), memberships, _columns(model))
 
 
 def _columns(model: Model) -> np.ndarray:

@@ -92,7 +92,7 @@ def find_start(
     edges = (
         BlockSearch(adjacency, graph.directed, rng)
         if general
-        else EdgeSearch(adjacency, graph.directed, rng, all_detail=settings.overlap)
+        else EdgeSearch(adjacency, graph.directed, rng, settings.overlap, observer)
     )
 
     if described:

@@ -8,10 +8,11 @@ from scipy import sparse
 
 from sbmcd.blockmodel.columns import spread
 from sbmcd.blockmodel.points import cluster_logits
-from sbmcd.blockmodel.refinement import BlockModel, Witnesses
+from sbmcd.blockmodel.quotient import quotient
+from sbmcd.blockmodel.refinement import Witnesses, log_rates
 from sbmcd.blockmodel.weights import Tempering
 from sbmcd.catalog import LOSSES
-from sbmcd.config.fit import Settings
+from sbmcd.compute.products import single
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import one_hot
@@ -60,7 +61,7 @@ def working_graph(
 
 def view_of(graph: Graph, model: Model) -> View:
     parts: dict[str, Any] = model.parts
-    known = positions(graph.ids, model.ids)
+    known = np.arange(graph.nodes) if graph.ids is model.ids else positions(graph.ids, model.ids)
     nothing = np.empty((graph.nodes, 0), np.float32)
     values, descriptors, described = None, None, np.zeros(graph.nodes, bool)
     if graph.features is not None and model.encoding is not None:
@@ -86,11 +87,11 @@ def view_of(graph: Graph, model: Model) -> View:
             values = graph.features.matrix
             if model.settings.variational:  # Tames large values, and keeps 0 and 1.
                 values = features = np.arcsinh(values.astype(np.float32)) / np.arcsinh(1)
-        inputs = Inputs(values, adjacency, features=features)
+        inputs = Inputs(values, adjacency.T.tocsr(), features=features)
         return View(inputs, witnesses, known, described | graph.linked)
 
+    adjacency = single(adjacency)
     links = undirected(adjacency, graph.directed)
-    adjacency = adjacency.astype(np.float32)
     borrowing = Borrowing(graph, model.settings.structure)
     if descriptors is not None:
         descriptors, described = borrowing.apply(descriptors), described & ~borrowing.absent
@@ -110,7 +111,8 @@ def view_of(graph: Graph, model: Model) -> View:
     witnesses = Witnesses(
         adjacency, graph.directed, nothing if descriptors is None else descriptors
     )
-    basis = damping * witnesses.heard(members.toarray())
+    basis = witnesses.heard(members.toarray())
+    basis *= damping
     inputs = Inputs(members if values is None else values, links, basis)
     return View(inputs, witnesses, known, described | (start >= 0), start)
 
@@ -121,9 +123,8 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
     assert basis is not None
     if "start" in model.parts:
         columns = model.parts["start"]["columns"]
-        members = one_hot(np.append(columns, -1)[labels]).astype(np.float32).toarray()
-        blocks = BlockModel.estimate(view.witnesses, members, view.witnesses.heard(members))
-        centres, offsets, trust = blocks.log_rates, np.zeros(members.shape[1]), 1.0
+        arcs = quotient(view.witnesses.adjacency, np.append(columns, -1)[labels]).toarray()
+        centres, offsets, trust = log_rates(arcs, view.witnesses.directed), np.zeros(len(arcs)), 1.0
         # The edges' loss is per edge and the features' per node, where they count half.
         weight = len(basis) / max(view.inputs.links.sum(), len(basis))
     else:
@@ -132,18 +133,8 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
     return {
         "centres": centres,
         "offsets": offsets,
-        "mean": np.asarray(view.inputs.values.mean(axis=0)),
+        "mean": np.ones(len(basis), np.float32) @ view.inputs.values / len(basis),
         "trust": np.array(trust),
         "feature_weight": np.array(weight),
         "is_redundant": np.array("start" not in model.parts and basis.shape[1] >= POINT_AXES),
     }
-
-
-def training_graph(view: View, settings: Settings) -> sparse.csr_array:
-    """After a start, each arc is divided by the roots of its ends' degrees, lest hubs decide."""
-    adjacency = view.witnesses.adjacency
-    if not settings.has_start:
-        return adjacency
-    damping = sparse.diags_array(np.maximum(view.inputs.links.sum(axis=1), 1e-9) ** -0.5)
-    damped = (damping @ adjacency @ damping).tocsr()
-    return damped / damped.data.mean()

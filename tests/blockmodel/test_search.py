@@ -23,7 +23,8 @@ seeds = st.integers(0, 10_000)
 @given(seeds, st.booleans(), st.sampled_from([0.5, 1.0, 2.0]))
 def test_leiden_gives_connected_communities_that_no_merge_improves(seed, directed, resolution):
     graph = nx.gnm_random_graph(25, 60, seed=seed, directed=directed)
-    labels = leiden(Network.of(adjacency_of(graph)), resolution, np.random.default_rng(seed))
+    network = Network.of(adjacency_of(graph), directed)
+    labels = leiden(network, resolution, np.random.default_rng(seed))
 
     def modularity(labels):
         groups = [np.flatnonzero(labels == each) for each in np.unique(labels)]
@@ -38,7 +39,7 @@ def test_leiden_gives_connected_communities_that_no_merge_improves(seed, directe
 
 def test_leiden_reaches_the_karate_clubs_best_modularity():
     adjacency = adjacency_of(nx.karate_club_graph())
-    labels = leiden(Network.of(adjacency), 1.0, np.random.default_rng(0), rounds=4)
+    labels = leiden(Network.of(adjacency, False), 1.0, np.random.default_rng(0), rounds=4)
     assert Counts.of(adjacency, False).merged(labels).modularity == pytest.approx(0.4198, abs=1e-4)
 
 

@@ -5,6 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from sbmcd.compute.products import scaled
 from sbmcd.neural.primitives.activation import NormReluDropout
 from sbmcd.neural.primitives.dense import dense_product
 from sbmcd.neural.primitives.dropout import dropout
@@ -20,10 +21,10 @@ def propagation(
 
     A has no loops. As in PyTorch Geometric, a node hears from the sources of its arcs.
     """
-    looped = (adjacency.T + sparse.eye_array(adjacency.shape[0])).tocsr()
+    loops = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+    looped = adjacency.T.tocsr() + loops
     scale = looped.sum(axis=1) ** -0.5
-    looped.data *= np.repeat(scale, np.diff(looped.indptr)) * scale[looped.indices]
-    return SparseMatrix.from_scipy(looped, device, dtype)
+    return SparseMatrix.from_scipy(scaled(looped, scale, scale), device, dtype)
 
 
 def glorot(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Parameter:
@@ -46,7 +47,7 @@ class Layer(nn.Module):
         return self(activation(x), graph)
 
     def biased(self, out: Tensor) -> Tensor:
-        return out if self.bias is None else out + self.bias
+        return out if self.bias is None else out.add_(self.bias)
 
 
 class GraphConvolution(Layer):
@@ -77,6 +78,8 @@ class GCN(nn.Module):
 
     layer: type[Layer] = GraphConvolution
     activation: type[nn.Module] = NormReluDropout
+    drops_inputs = True
+    """The paper's own network has dropout only between its layers."""
 
     def __init__(
         self,
@@ -98,7 +101,7 @@ class GCN(nn.Module):
         self.second = self.layer(hidden, outputs, generator)
 
     def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
-        if self.training:
+        if self.training and self.drops_inputs:
             x = dropout(x, self.dropout, self.generator)
         hidden = self.first(x, graph)
         for activation, layer in zip(self.before_middle, self.middle, strict=True):

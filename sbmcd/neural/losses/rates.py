@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sbmcd.compute.simd import add_rows, dot_rows, spread_row
 from sbmcd.neural.primitives.backend import as_array, is_tuned, kernel
 from sbmcd.neural.primitives.pairs import Pairs
-from sbmcd.neural.primitives.simd import add_rows, dot_rows, spread_row
 
 
 def pair_rates(pairs: Pairs, values: Tensor) -> Tensor:

@@ -8,6 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sbmcd.compute.vectors import (
+    LANES,
+    add,
+    add_product,
+    dot,
+    filled,
+    load,
+    positive_bits,
+    prefetch,
+    store,
+)
 from sbmcd.neural.primitives.backend import (
     as_array,
     empty,
@@ -20,17 +31,6 @@ from sbmcd.neural.primitives.bits import bits_from, lowest_bit, transpose_bits
 from sbmcd.neural.primitives.dropout import keep_bits, keep_mask
 from sbmcd.neural.primitives.norm import EPSILON, batch_norm, momentum_at
 from sbmcd.neural.primitives.shard import WHOLE, Shard
-from sbmcd.neural.primitives.vectors import (
-    LANES,
-    add,
-    add_product,
-    dot,
-    filled,
-    load,
-    positive_bits,
-    prefetch,
-    store,
-)
 
 _CHUNK_ROWS = 256
 

@@ -30,6 +30,11 @@ def as_array(tensor: Tensor) -> np.ndarray:
     return tensor.contiguous().numpy(force=True)
 
 
+def as_tensor(array: np.ndarray, dtype: torch.dtype, device: torch.device | str) -> Tensor:
+    """A constant, sharing the array's memory where it can."""
+    return torch.as_tensor(np.require(array, requirements=["C", "W"]), dtype=dtype, device=device)
+
+
 def thread_bounds(starts: np.ndarray | range) -> np.ndarray:
     """Cuts rows into a range per thread, of like work. Row i's work begins at starts[i]."""
     threads = numba.get_num_threads()
@@ -54,8 +59,10 @@ def reusing_memory() -> Iterator[None]:
 def empty(*shape: int) -> Tensor:
     """An uninitialised float32 CPU tensor, aligned as torch's own are."""
     spare, size = _spare.get(), math.prod(shape)
-    if spare is None or size < 1 << 15:
+    if size < 1 << 15:
         return torch.empty(shape, dtype=torch.float32)
+    if spare is None:  # NumPy asks for huge pages, which are far quicker to fault in.
+        return torch.from_numpy(_aligned(size).reshape(shape))
     if size not in spare:
         # Sizes that change from step to step must not pile up.
         for blocks in spare.values():

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sbmcd.compute.simd import add_rows, dot_rows, spread_row
 from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel, thread_bounds
-from sbmcd.neural.primitives.simd import add_rows, dot_rows, spread_row
 
 RATE_FLOOR = 1e-20
 RATE_CEILING = 1 - 2.0**-20

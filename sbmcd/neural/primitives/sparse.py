@@ -1,7 +1,8 @@
 """A constant CSR matrix, and its differentiable product with a dense one."""
 
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numba
@@ -10,27 +11,47 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel
+from sbmcd.compute.products import with_values
+from sbmcd.compute.simd import add_rows
+from sbmcd.neural.primitives.backend import as_array, as_tensor, empty, is_tuned, kernel
 from sbmcd.neural.primitives.bits import lowest_bit
 from sbmcd.neural.primitives.schedule import Schedule, schedule
-from sbmcd.neural.primitives.simd import add_rows
 from sbmcd.neural.primitives.wide import sum_rows
 
 _WIDE = 128
 _KEEP_ALL = np.empty(0, np.uint8)
 
 
-@dataclass(frozen=True)
 class Rows:
-    """The arrays of a CSR matrix with sorted columns."""
+    """The arrays of a CSR matrix with sorted columns. Those that only training needs come late."""
 
-    starts: Tensor
-    columns: Tensor
-    values: Tensor
-    entries: Tensor
-    """Where each value lies in the matrix before any transposition, and so in its dropout mask."""
-    schedules: dict[tuple[int, int], Schedule] = field(default_factory=dict, init=False, repr=False)
-    """Those made so far, by the width of the product and the number of threads."""
+    def __init__(
+        self,
+        matrix: sparse.csr_array,
+        device: torch.device | str,
+        dtype: torch.dtype,
+        entries: np.ndarray | None = None,
+    ) -> None:
+        self._matrix, self._entries = matrix, entries
+        index = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
+        self.starts = as_tensor(matrix.indptr, index, device)
+        self.columns = as_tensor(matrix.indices, index, device)
+        self.values = as_tensor(matrix.data, dtype, device)
+        self.schedules: dict[tuple[int, int, bool], Schedule] = {}
+        """Those made so far, by the product's width, the number of threads and dropout."""
+
+    @cached_property
+    def entries(self) -> Tensor:
+        """Where each value lies before any transposition, and so in its dropout mask."""
+        entries = np.arange(self._matrix.nnz) if self._entries is None else self._entries
+        return as_tensor(entries, self.columns.dtype, self.columns.device)
+
+    @cached_property
+    def transposed(self) -> "Rows":
+        entries = np.arange(self._matrix.nnz, dtype=self._matrix.indptr.dtype)
+        layout = with_values(self._matrix, entries).T.tocsr()
+        matrix = with_values(layout, self._matrix.data[layout.data])
+        return Rows(matrix, self.values.device, self.values.dtype, layout.data)
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,8 @@ class SparseMatrix:
 
     shape: tuple[int, int]
     rows: Rows
-    transposed_rows: Rows
+    original: Rows | None = None
+    """If this is a transpose, the rows that it was made from."""
     keep: Tensor | None = None
     """0 or 1 for each stored value, after dropout."""
     scale: float = 1.0
@@ -52,26 +74,13 @@ class SparseMatrix:
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
-        index = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
-        numbered = sparse.csr_array(
-            (np.arange(matrix.nnz), matrix.indices, matrix.indptr), shape=matrix.shape
-        )
-
-        def rows(layout: sparse.csr_array) -> Rows:
-            return Rows(
-                torch.tensor(layout.indptr, dtype=index, device=device),
-                torch.tensor(layout.indices, dtype=index, device=device),
-                torch.tensor(matrix.data[layout.data], dtype=dtype, device=device),
-                torch.tensor(layout.data, dtype=index, device=device),
-            )
-
-        return cls(matrix.shape, rows(numbered), rows(numbered.T.tocsr()))
+        return cls(matrix.shape, Rows(matrix, device, dtype))
 
     def transpose(self) -> Self:
-        height, width = self.shape
-        return replace(
-            self, shape=(width, height), rows=self.transposed_rows, transposed_rows=self.rows
+        rows, original = (
+            (self.original, None) if self.original else (self.rows.transposed, self.rows)
         )
+        return replace(self, shape=(self.shape[1], self.shape[0]), rows=rows, original=original)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if dense.ndim != 2 or len(dense) != self.shape[1]:
@@ -103,8 +112,9 @@ def _portable(matrix: SparseMatrix, dense: Tensor) -> Tensor:
 
 def _tuned(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     rows, (inner, width) = matrix.rows, dense.shape
-    if (key := (width, numba.get_num_threads())) not in rows.schedules:
-        stored = rows.columns.numpy(), rows.values.numpy(), rows.entries.numpy()
+    if (key := (width, numba.get_num_threads(), matrix.keep is None)) not in rows.schedules:
+        entries = rows.columns if matrix.keep is None else rows.entries  # Only dropout reads them.
+        stored = rows.columns.numpy(), rows.values.numpy(), entries.numpy()
         rows.schedules[key] = schedule(rows.starts.numpy(), stored, inner, width, width >= _WIDE)
     out = empty(matrix.shape[0], width)
     keep = _KEEP_ALL if matrix.keep is None else matrix.keep.numpy()

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from sbmcd.neural.primitives.vectors import FUSE, broadcast
+from sbmcd.compute.vectors import FUSE, broadcast
 
 _GROUP, _LANES = 8, 8
 _INDEX, _FLOATS = ir.IntType(64), ir.VectorType(ir.FloatType(), _LANES)

@@ -22,7 +22,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from sbmcd.neural.primitives.vectors import FUSE, add_lanes, broadcast
+from sbmcd.compute.vectors import FUSE, add_lanes, broadcast
 
 _LANES = (32, 16, 8, 4, 2, 1)
 _INDEX = ir.IntType(64)

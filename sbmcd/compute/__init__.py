@@ -1,0 +1,1 @@
+"""Threads and vector instructions for work on arrays, without torch."""

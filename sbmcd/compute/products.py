@@ -1,0 +1,57 @@
+"""Threaded float32 products of a CSR matrix."""
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from sbmcd.compute.simd import add_rows
+from sbmcd.compute.threads import in_chunks
+
+
+def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
+    """matrix @ dense."""
+    starts, columns, values = _arrays(matrix)
+    dense = np.require(dense, np.float32, ["C", "W"])
+    out = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
+    in_chunks(
+        lambda rows: _add(starts[rows.start :], columns, values, dense, out[rows]), *out.shape
+    )
+    return out
+
+
+def scaled(matrix: sparse.csr_array, left: np.ndarray, right: np.ndarray) -> sparse.csr_array:
+    """diag(left) @ matrix @ diag(right), in the matrix's own type. It shares the indices."""
+    values, starts = np.empty_like(matrix.data), matrix.indptr
+
+    def scale(rows: slice) -> None:
+        arcs = slice(starts[rows.start], starts[rows.stop])
+        factors = np.repeat(left[rows], np.diff(starts[rows.start : rows.stop + 1]))
+        values[arcs] = matrix.data[arcs] * factors * right[matrix.indices[arcs]]
+
+    in_chunks(scale, matrix.shape[0], 32)
+    return with_values(matrix, values)
+
+
+def single(matrix: sparse.csr_array) -> sparse.csr_array:
+    """In float32, sharing the indices."""
+    return with_values(matrix, matrix.data.astype(np.float32, copy=False))
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
+    arrays = matrix.indptr, matrix.indices, matrix.data
+    kinds = np.int64, np.int32, np.float32
+    return tuple(
+        np.require(each, kind, ["C", "W"]) for each, kind in zip(arrays, kinds, strict=True)
+    )
+
+
+@njit(cache=True, nogil=True)
+def _add(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(out)):
+        add_rows(out, row, dense, columns, values, starts[row], starts[row + 1])

@@ -1,0 +1,72 @@
+"""The way that large graphs take, with the limits lowered so that small ones take it."""
+
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+from sbmcd.blockmodel import coarsening, contextual, miniature
+from sbmcd.compute import threads
+from sbmcd.config.fit import Machine, Settings
+from sbmcd.core.graph import Graph
+from sbmcd.features import embedding
+from sbmcd.metrics.agreement import nmi
+from sbmcd.workflows.fit import fit
+from sbmcd.workflows.predict import predict
+from tests.graphs import graph_of, planted
+
+
+@pytest.fixture(autouse=True)
+def everything_is_large(monkeypatch):
+    monkeypatch.setattr(coarsening, "LARGE", 0)
+    monkeypatch.setattr(coarsening, "_BATCH", 20_000)
+    monkeypatch.setattr(miniature, "_SIZE", 30_000)
+    monkeypatch.setattr(threads, "_CHUNK_CELLS", 20_000)
+    monkeypatch.setattr(embedding, "_SAMPLE", 1000)
+    monkeypatch.setattr(contextual, "_SAMPLE", 1000)
+
+
+def run(graph, **given):
+    return fit(graph, Settings.create(epochs=10, **given), Machine(device="cpu", threads=1))
+
+
+@pytest.mark.parametrize(("k", "columns"), [(5, 0), (100, 0), (8, 4), (8, 40)])
+def test_planted_communities_are_found_and_predicted_again(k, columns):
+    graph, truth = planted(True, nodes=4000, k=k, feature_dim=columns)
+    result = run(graph)
+    assert len(result.losses) == 10
+    assert result.membership.k == k
+    assert nmi(result.membership.labels, truth.labels) > 0.97
+    again = predict(result.model, graph, Machine(device="cpu", threads=1))
+    assert (again.matrix != result.membership.matrix).nnz == 0
+
+
+def test_a_directed_graph():
+    graph, truth = planted(nodes=3000, k=6)
+    one_way = replace(graph, adjacency=sparse.triu(graph.adjacency, format="csr"), directed=True)
+    assert nmi(run(one_way).membership.labels, truth.labels) > 0.97
+
+
+def test_features_alone():
+    graph, truth = planted(True, nodes=3000, k=4, feature_dim=20)
+    alone = Graph(graph.ids, sparse.csr_array((3000, 3000)), features=graph.features)
+    assert nmi(run(alone).membership.labels, truth.labels) > 0.9
+
+
+def test_a_random_graph_has_one_community():
+    assert run(graph_of(nx.random_regular_graph(10, 3000, seed=0))).membership.k == 1
+
+
+@pytest.mark.parametrize("k", [2, 9, 150])
+def test_any_k_can_be_asked_for(k):
+    assert run(planted(nodes=1000, k=5)[0], k=k).membership.k == k
+
+
+def test_weights_that_alone_show_the_communities():
+    graph, truth = planted(nodes=2000, k=4, mixing=0.95, avg_degree=40)
+    arcs = graph.adjacency.tocoo()
+    arcs.data = np.where(truth.labels[arcs.row] == truth.labels[arcs.col], 20.0, 1.0)
+    weighted = replace(graph, adjacency=arcs.tocsr(), weighted=True)
+    assert nmi(run(weighted).membership.labels, truth.labels) > 0.9
