@@ -97,7 +97,7 @@ def description_saving(graph: Graph, length: DescriptionLength) -> float:
 def inside_degrees(adjacency: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """The weight of each node's arcs to nodes with its own label."""
     inside = np.zeros(len(labels))
-    for rows, span, own, other in _labelled_arcs(adjacency, labels.astype(np.int32)):
+    for rows, span, own, other in _labelled_arcs(adjacency, labels + 1):
         weights = adjacency.data[span] * (own == other)
         inside[rows] = np.add.reduceat(weights, adjacency.indptr[rows] - span.start)
     return inside
@@ -107,6 +107,7 @@ def _labelled_arcs(
     adjacency: sparse.csr_array, labels: np.ndarray
 ) -> Iterator[tuple[np.ndarray, slice, np.ndarray, np.ndarray]]:
     """A few rows that have arcs at a time: the rows, their arcs, and the labels at both ends."""
+    labels = labels.astype(np.min_scalar_type(labels.max(initial=0)))  # to stay in the cache
     degrees = np.diff(adjacency.indptr)
     linked = np.flatnonzero(degrees)
     cuts = np.searchsorted(adjacency.indptr[linked], np.arange(0, adjacency.nnz, _ARCS_AT_ONCE))
@@ -131,8 +132,8 @@ def _block_counts(
     if k == 1:
         return np.array([adjacency.nnz]), np.array([adjacency.nnz])
     cells = np.empty(adjacency.nnz, np.uint32 if k < 1 << 16 else np.int64)
-    for _, span, own, other in _labelled_arcs(adjacency, labels.astype(cells.dtype)):
-        cells[span] = own * k + other
+    for _, span, own, other in _labelled_arcs(adjacency, labels):
+        cells[span] = own.astype(cells.dtype) * k + other
     cells.sort()
     diagonal = (np.arange(k) * (k + 1)).astype(cells.dtype)
     within = cells.searchsorted(diagonal, "right") - cells.searchsorted(diagonal)
