@@ -1,0 +1,249 @@
+"""Times whole processes, from a file to written labels, beside the peers and the targets.
+
+    python benchmarks/speed.py DATA WORK planted startup --graph-tool-python PYTHON
+
+DATA holds the folders `cora`, `gc2017_20k` and `com_dblp`, as for quality.py. Planted graphs are
+generated into WORK and used again by later runs. Scores are x100. Run it on an idle machine.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from processes import (
+    SBMCD,
+    Run,
+    flags,
+    measure,
+    planted,
+    planting,
+    print_header,
+    print_row,
+    run_once,
+)
+
+import sbmcd
+
+PEER = Path(__file__).with_name("peer_process.py")
+NAMES = {"leiden": "igraph Leiden", "plm": "NetworKit PLM", "graph-tool": "graph-tool"}
+REPEATS = 5
+"""Of the jobs that take about a second."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    work: Path
+    edges: int
+    graph_tool_python: str | None
+
+
+@dataclass(frozen=True)
+class Found:
+    """A run, and how its labels score."""
+
+    run: Run
+    scores: dict[str, float]
+
+    @property
+    def nmi(self) -> float:
+        return 100 * self.scores.get("nmi", self.scores.get("onmi", 0))
+
+    def __str__(self) -> str:
+        kind = "NMI" if "nmi" in self.scores else "overlapping NMI"
+        return f"{self.run}, {kind} {self.nmi:.2f}, k = {self.scores['k_found']:,}"
+
+
+@cache
+def detect(bench: Bench, method: str, folder: Path, *options: object) -> Found:
+    """Runs a method on a folder's `edges.tsv`, once for all the rows that need it."""
+    edges, labels = folder / "edges.tsv", bench.work / "found.tsv"
+    if method == "sbmcd":
+        run = measure(*SBMCD, "fit", edges, "-o", labels, *options)
+    else:
+        python = bench.graph_tool_python if method == "graph-tool" else sys.executable
+        run = measure(python, PEER, method, edges, labels)
+    scores = run_once(*SBMCD, "eval", labels, folder / "labels.tsv", "--json")
+    return Found(run, json.loads(scores.out))
+
+
+def unpacked(bench: Bench, name: str) -> Path:
+    """A data set as plain text, which every peer can read."""
+    folder = bench.work / name
+    folder.mkdir(exist_ok=True)
+    for file in ("edges.tsv", "labels.tsv"):
+        with gzip.open(bench.data / name / f"{file}.gz") as packed:
+            (folder / file).write_bytes(packed.read())
+    return folder
+
+
+def show(job: str, measured: object) -> None:
+    print_row(job, measured, "", "")
+
+
+def check(job: str, value: float, unit: str, relation: str, target: float) -> None:
+    met = {"at most": value <= target, "at least": value >= target, "above": value > target}
+    verdict = "yes" if met[relation] else "**no**"
+    print_row(job, f"{value:.2f}{unit}", f"{relation} {round(target, 2):g}{unit}", verdict)
+
+
+def show_peers(bench: Bench, job: str, folder: Path, *methods: str) -> list[Found]:
+    found = []
+    for method in methods:
+        found.append(detect(bench, method, folder))
+        show(f"{job}: {NAMES[method]}", found[-1])
+    return found
+
+
+def against_leiden(bench: Bench) -> None:
+    job, folder = f"Planted, {bench.edges:,} edges", planted(bench.work, bench.edges, 64)
+    show(f"{job}: sbmcd", ours := detect(bench, "sbmcd", folder))
+    leiden, plm = show_peers(bench, job, folder, "leiden", "plm")
+    check("Time against Leiden's", ours.run.seconds / leiden.run.seconds, "x", "at most", 0.5)
+    check("NMI against Leiden's", ours.nmi, "", "at least", leiden.nmi)
+    check("Memory", ours.run.gigabytes, " GB", "at most", 3)
+    show("Time against PLM's", f"{ours.run.seconds / plm.run.seconds:.2f}x")
+
+
+def with_features(bench: Bench) -> None:
+    folder = planted(bench.work, bench.edges, 64)
+    bare = detect(bench, "sbmcd", folder)
+    ours = detect(bench, "sbmcd", folder, "--features", folder / "features.tsv")
+    show(f"Planted, {bench.edges:,} edges, 64 features: sbmcd", ours)
+    check("Time against no features", ours.run.seconds / bare.run.seconds, "x", "at most", 2)
+    check("Memory", ours.run.gigabytes, " GB", "at most", 4)
+
+
+def tenfold(bench: Bench, edges: int) -> Found:
+    """The step up to so many edges."""
+    found = []
+    for size in (edges // 10, edges):
+        folder = planted(bench.work, size, 64 * (size == bench.edges))
+        found.append(detect(bench, "sbmcd", folder))
+        show(f"Planted, {size:,} edges: sbmcd", found[-1])
+    ratio = found[1].run.seconds / found[0].run.seconds
+    check("Time for 10x the edges", ratio, "x", "at most", 12)
+    return found[1]
+
+
+def scaling(bench: Bench) -> None:
+    tenfold(bench, bench.edges)
+
+
+def huge(bench: Bench) -> None:
+    check("Memory", tenfold(bench, 10 * bench.edges).run.gigabytes, " GB", "at most", 20)
+
+
+def graph_challenge(bench: Bench) -> None:
+    folder = unpacked(bench, "gc2017_20k")
+    show("gc2017_20k: sbmcd --directed", ours := detect(bench, "sbmcd", folder, "--directed"))
+    check("NMI", ours.nmi, "", "at least", 99.5)
+    if bench.graph_tool_python is None:
+        show("gc2017_20k: graph-tool", "not run; give --graph-tool-python")
+        return
+    (peer,) = show_peers(bench, "gc2017_20k", folder, "graph-tool")
+    check("Speed against graph-tool's", peer.run.seconds / ours.run.seconds, "x", "at least", 20)
+
+
+def dblp(bench: Bench) -> None:
+    folder = unpacked(bench, "com_dblp")
+    leiden, _ = show_peers(bench, "com_dblp", folder, "leiden", "plm")
+    for options in ([], ["--overlap"]):
+        ours = detect(bench, "sbmcd", folder, *options)
+        show(" ".join(["com_dblp: sbmcd", *options]), ours)
+        check("Time", ours.run.seconds, " s", "at most", 30)
+        check("Memory", ours.run.gigabytes, " GB", "at most", 2)
+        check("Overlapping NMI against Leiden's", ours.nmi, "", "above", leiden.nmi)
+
+
+def startup(bench: Bench) -> None:
+    cora, found = bench.data / "cora", bench.work / "found.tsv"
+    show("`import torch`", torch := measure(sys.executable, "-c", "import torch", repeats=REPEATS))
+    features = "--features", cora / "features.npz"
+    for job, limit, words in (
+        ("`fit` on Cora", 3, ["fit", cora / "edges.tsv.gz", *features, "-o", found]),
+        ("`eval` on Cora", 0.6, ["eval", found, cora / "labels.tsv.gz"]),
+        ("`generate --k 16`", 0.6, ["generate", "--k", 16]),
+        ("`--help`", 0.25, ["--help"]),
+    ):
+        show(job, run := measure(*SBMCD, *words, repeats=REPEATS))
+        check("Time against the import's", run.seconds / torch.seconds, "x", "at most", limit)
+
+
+def tools(bench: Bench) -> None:
+    """`eval` scores the communities of one planted graph against those of another."""
+    making = flags(planting(bench.edges, features=16))
+    jobs = {f"`generate`, {bench.edges:,} edges": ["generate", *making, "-o", bench.work / "made"]}
+    for kind, overlap in (("hard", 0), ("overlapping", 0.3)):
+        folders = (planted(bench.work, bench.edges, 0, overlap, seed) for seed in (1, 2))
+        labels = (folder / "labels.tsv" for folder in folders)
+        jobs[f"`eval`, {bench.edges // 10:,} nodes, {kind}"] = ["eval", *labels]
+    for job, words in jobs.items():
+        show(job, run := measure(*SBMCD, *words))
+        check("Time", run.seconds, " s", "at most", 10)
+
+
+def first_run(bench: Bench) -> None:
+    """In a copy of the package and a home where files stand in the way of every cache folder."""
+    folder = planted(bench.work, bench.edges // 10, 64)
+    words = "fit", folder / "edges.tsv", "--features", folder / "features.tsv"
+    with tempfile.TemporaryDirectory() as scratch:
+        package, home = Path(scratch, "sbmcd"), Path(scratch, "home")
+        without = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(sbmcd.__file__).parent, package, ignore=without)
+        for blocked in (home, *(f.with_name("__pycache__") for f in package.rglob("__init__.py"))):
+            blocked.touch()
+        places = {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": "", "TMPDIR": scratch}
+        environment = os.environ | {name: str(place) for name, place in places.items()}
+        cold, warm = (run_once(*SBMCD, *words, cwd=scratch, env=environment) for _ in range(2))
+    show("First run from a read-only install", cold)
+    show("Second run", warm)
+    check("Compiling", cold.seconds - warm.seconds, " s", "at most", 30)
+    announced = cold.compiled and not warm.compiled
+    print_row("Announced, in the first run only", "", "", "yes" if announced else "**no**")
+
+
+ROWS: dict[str, Callable[[Bench], None]] = {
+    "planted": against_leiden,
+    "features": with_features,
+    "scaling": scaling,
+    "huge": huge,
+    "gc2017": graph_challenge,
+    "dblp": dblp,
+    "startup": startup,
+    "tools": tools,
+    "first-run": first_run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all)")
+    sizing = "of the planted graph; `scaling` steps up to it, and `huge` on to 10x as many"
+    parser.add_argument("--edges", type=int, default=10_000_000, help=sizing)
+    parser.add_argument("--graph-tool-python", metavar="PYTHON")
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.rows) - set(ROWS):
+        parser.error(f"no row {unknown.pop()}; choose from {', '.join(ROWS)}")
+
+    given.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(given.data.resolve(), given.work.resolve(), given.edges, given.graph_tool_python)
+    print_header("Job", "Measured", "Target", "Met")
+    for name in given.rows or ROWS:
+        ROWS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
