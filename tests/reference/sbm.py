@@ -14,11 +14,10 @@ def degree_correction(p, degrees):
     return (p @ p.sum(0)) * degrees / (p @ (p.T @ degrees))
 
 
-def rates(p, a, balanced, corrected, cap=torch.inf):
+def rates(p, a, corrected, cap=torch.inf):
     rate = p @ block_matrix(p, a).clamp(max=cap) @ p.T
     if not corrected:
         return rate
-    p = p.detach() if balanced else p
     sending, receiving = (degree_correction(p, a.sum(axis)).clamp(max=cap) for axis in (1, 0))
     return torch.outer(sending, receiving) * rate
 
@@ -34,13 +33,13 @@ def combine(arcs, non_edges, balanced):
 
 def poisson(p, a, balanced, corrected=False):
     """Eq. 10 and 25."""
-    weight, present, absent = split(rates(p, a, balanced, corrected), a)
+    weight, present, absent = split(rates(p, a, corrected), a)
     return combine(present - weight * present.log(), absent, balanced)
 
 
 def bernoulli(p, a, balanced, corrected=False):
     """Eq. 12."""
-    weight, present, absent = split(rates(p, a, balanced, corrected, cap=1), a)
+    weight, present, absent = split(rates(p, a, corrected, cap=1), a)
     return combine(-weight * present.log(), -(1 - absent).log(), balanced)
 
 

@@ -38,7 +38,7 @@ def poisson_dc(
 ) -> Tensor:
     """`poisson` with the rate phi_u phi_v r, where phi is the degree correction of Eq. 6."""
     blocks = graph.blocks(memberships)
-    sending, receiving = _corrections(memberships, graph, blocks, balanced)
+    sending, receiving = graph.degree_corrections(memberships, blocks)
     source, target = sending * memberships @ blocks.matrix, receiving * memberships
     return _regularized(graph.over_dyads(source, target, *_POISSON, balanced), blocks, regularizer)
 
@@ -61,7 +61,7 @@ def bernoulli_dc(
 ) -> Tensor:
     """`bernoulli` with the rate phi_u phi_v r, where phi of Eq. 6 is clamped to 1."""
     blocks = graph.blocks(memberships)
-    sending, receiving = _corrections(memberships, graph, blocks, balanced)
+    sending, receiving = graph.degree_corrections(memberships, blocks)
     source = sending.clamp(max=1) * memberships @ blocks.matrix.clamp(max=1)
     loss = graph.over_dyads(source, receiving.clamp(max=1) * memberships, *_BERNOULLI, balanced)
     return _regularized(loss, blocks, regularizer)
@@ -77,14 +77,6 @@ def match(
     blocks = graph.blocks(memberships)
     loss = -(blocks.counts * blocks.matrix).sum() / max(graph.arcs, 1)
     return _regularized(loss, blocks, regularizer)
-
-
-def _corrections(
-    memberships: Tensor, graph: GraphSums, blocks: Blocks, balanced: bool
-) -> tuple[Tensor, Tensor]:
-    """Eq. 6, as a constant if `balanced`: that form hardly charges for rates inflated by phi."""
-    sending, receiving = graph.degree_corrections(memberships, blocks)
-    return (sending.detach(), receiving.detach()) if balanced else (sending, receiving)
 
 
 def _regularized(loss: Tensor, blocks: Blocks, strength: float) -> Tensor:
