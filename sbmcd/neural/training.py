@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,7 @@ def train(
     check_every: int = Settings.check_every,
     patience: int = Settings.patience,
     validation_loss: Callable[[], Tensor] | None = None,
+    keeps_best: bool = False,
     on_epoch: Callable[[], None] = lambda: None,
     shard: Shard = WHOLE,
 ) -> History:
@@ -44,16 +46,19 @@ def train(
 
     Losses are read from the device only at a check. Early stopping ends the training after
     `patience` checks without a new lowest loss (Appendix A). A check's loss is the validation loss
-    if there is one, and else the mean since the last check. The last weights are kept.
+    if there is one, and else the mean since the last check. The last weights are kept, or with
+    `keeps_best` those of the lowest check; it also makes training last 40% of `epochs` or more,
+    since a score of the communities can dip before it climbs.
     The shards of a team take the same steps, and stop on their leader's losses.
     """
     optimizer = Adam(module.parameters(), learning_rate, weight_decay)
     losses: list[float] = []
-    lowest, stale = math.inf, 0
+    lowest, stale, best = math.inf, 0, None
+    fewest = 0.4 * epochs if keeps_best else 0
     module.train().zero_grad()
     began = time.perf_counter()
     with reusing_memory(), torch.enable_grad(), np.errstate(all="ignore"):
-        while len(losses) < epochs and not (early_stopping and stale == patience):
+        while len(losses) < (fewest if early_stopping and stale >= patience else epochs):
             unread = []
             for _ in range(min(check_every, epochs - len(losses))):
                 unread.append(backward(loss(), optimizer.parameters, shard))
@@ -67,7 +72,11 @@ def train(
             if early_stopping and validation_loss:
                 recent = shard.team.each(_evaluated(module, validation_loss))[0]
             lowest, stale = (recent, 0) if recent < lowest else (lowest, stale + 1)
+            if early_stopping and keeps_best and not stale:
+                best = deepcopy(module.state_dict())
     seconds = time.perf_counter() - began
+    if best is not None:
+        module.load_state_dict(best)
     module.eval()
     if not all(each.isfinite().all() for each in module.state_dict().values()):
         raise _diverged(f"the weights are not finite after epoch {len(losses)}")
