@@ -117,6 +117,12 @@ class Settings(Options):
         return self.preset != "paper" and not self.variational
 
     @property
+    def most_epochs(self) -> int:
+        if self.epochs is not None:
+            return self.epochs
+        return DEFAULT_EPOCHS if self.has_start else self.max_epochs
+
+    @property
     def stops_early(self) -> bool:
         return self.epochs is None and not self.has_start
 

@@ -27,17 +27,25 @@ class Team:
         """This member's range of so many things, such as nodes. The ranges follow the ranks."""
         return slice(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
-    def held(self, chosen: np.ndarray, nodes: int) -> np.ndarray:
-        """Those of the chosen nodes that are in this member's share, counted from its first."""
-        share = self.share(nodes)
-        return chosen[(share.start <= chosen) & (chosen < share.stop)] - share.start
+    def own(self, whole: Any) -> Any:
+        """This member's share of the rows of a matrix, dense or CSR."""
+        return whole if self.size == 1 else whole[self.share(whole.shape[0])].copy()
+
+    def chosen(self, own: Any, rows: np.ndarray, count: int) -> Any:
+        """This member's part of `whole[rows]`, given its share of `count` rows in all."""
+        share = self.share(count)
+        return own[rows[(share.start <= rows) & (rows < share.stop)] - share.start]
 
     def each(self, value: T) -> list[T]:
         """Every member's value, by rank."""
         return [value]
 
-    def led(self, compute: Callable[[], T]) -> T:
-        """What the leader alone computes, for all. `compute` must exchange nothing."""
+    def led(self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+        """What the leader alone computes, for all. `compute` must exchange nothing.
+
+        If it draws from `rng`, that generator ends in the leader's state everywhere. Machines
+        round differently, so whatever the members must agree on is computed this way.
+        """
         return compute()
 
     def sum(self, array: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
+from sbmcd.core.team import ALONE, Team
 
 
 class Borrowing:
@@ -31,10 +32,13 @@ class Borrowing:
             self.unreached[ring] = False
             ring = np.unique(arcs.indices[self.unreached[arcs.indices]])
 
-    def apply(self, rows: np.ndarray) -> np.ndarray:
-        filled = rows.copy() if self._rings else rows
+    def apply(self, rows: np.ndarray, team: Team = ALONE) -> np.ndarray:
+        """With a `team`, on this member's share of the rows."""
+        filled, share = rows.copy() if self._rings else rows, team.share(len(self.absent))
         for ring, arcs, lenders in self._rings:
-            filled[ring] = arcs @ filled / lenders
+            means = team.sum(arcs[:, share] @ filled) / lenders
+            own = (share.start <= ring) & (ring < share.stop)
+            filled[ring[own] - share.start] = means[own]
         return filled
 
     def blanked(self, rows: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from sbmcd.blockmodel.points import leading_axes, principal_axes, unit_rows
 from sbmcd.compute.products import product, scaled, single
 from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.core.graph import Matrix
+from sbmcd.core.team import ALONE, Team
 
 _DESCRIPTORS = 128
 POINT_AXES = 32
@@ -36,16 +37,21 @@ class Descriptors:
         inputs: Matrix,
         rng: np.random.Generator,
         fill: Callable[[np.ndarray], np.ndarray] = np.asarray,
+        team: Team = ALONE,
     ) -> Self:
-        """The mean and the covariance hold once `fill` has replaced rows by means of others."""
-        sample = _sample(inputs)
+        """The mean and the covariance hold once `fill` has replaced rows by means of others.
+
+        With a `team`, `inputs` is this member's share of the rows.
+        """
+        sample = _sample(inputs, team)
         mean = np.asarray(sample.mean(axis=0), np.float32)
-        axes = leading_axes(sample, mean, min(_DESCRIPTORS, max(inputs.shape[0] // 8, 4)), rng)
-        reduced = _sample(fill(_reduced(inputs, axes, mean @ axes)))
+        most = min(_DESCRIPTORS, max(sample.shape[0] // 8, 4))
+        axes = team.led(lambda: leading_axes(sample, mean, most, rng), rng)
+        reduced = _sample(fill(team.stacked(_reduced(inputs, axes, mean @ axes))))
         centre = reduced.mean(axis=0)
         if not axes.size:
             return cls(axes, mean @ axes, centre, np.empty((0, 0), np.float32))
-        turn, spreads = principal_axes(reduced - centre, axes.shape[1])
+        turn, spreads = team.led(lambda: principal_axes(reduced - centre, axes.shape[1]))
         return cls(axes, mean @ axes, centre, turn / spreads)
 
     def apply(self, inputs: Matrix) -> np.ndarray:
@@ -159,11 +165,12 @@ class Smoothing:
         return _reduced(smoothed, self.axes, self.mean @ self.axes)
 
 
-def _sample(rows: Matrix) -> Matrix:
+def _sample(rows: Matrix, team: Team = ALONE) -> Matrix:
     """All rows, or of many a fixed choice that no period in their order can bias."""
-    if rows.shape[0] <= _SAMPLE:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(rows.shape[0], _SAMPLE, replace=False))]
+    if (count := sum(team.each(rows.shape[0]))) > _SAMPLE:
+        picked = np.sort(np.random.default_rng(0).choice(count, _SAMPLE, replace=False))
+        rows = team.chosen(rows, picked, count)
+    return team.stacked(rows)
 
 
 def _reduced(rows: Matrix, axes: np.ndarray, origin: np.ndarray | float) -> np.ndarray:

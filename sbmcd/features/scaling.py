@@ -8,6 +8,7 @@ from scipy import sparse
 
 from sbmcd.compute.threads import by_rows
 from sbmcd.core.graph import Matrix
+from sbmcd.core.team import ALONE, Team
 
 _FEWEST_WORDS = 32
 _SAMPLE = 20_000
@@ -28,20 +29,25 @@ class Scaling:
     is_bag: bool
 
     @classmethod
-    def fit(cls, matrix: Matrix) -> Self:
-        sample = sparse.csc_array(matrix[:: 1 + matrix.shape[0] // _SAMPLE], dtype=np.float64)
-        sample.eliminate_zeros()
-        rows, width = sample.shape
-        present, columns = np.diff(sample.indptr), np.split(sample.data, sample.indptr[1:-1])
+    def fit(cls, matrix: Matrix, team: Team = ALONE) -> Self:
+        """With a `team`, `matrix` is this member's share of the rows."""
+        count = sum(team.each(matrix.shape[0]))
+        sample = team.stacked(team.chosen(matrix, np.arange(0, count, 1 + count // _SAMPLE), count))
+        return team.led(lambda: cls._fit_sample(sample))
+
+    @classmethod
+    def _fit_sample(cls, sample: Matrix) -> Self:
+        (rows, width), columns = sample.shape, _nonzeros(sample)
+        present = np.array([len(values) for values in columns])
         full = np.flatnonzero(present > 0.9 * rows)
         measured = sum(present[each] for each in full if np.ptp(columns[each]))
-        if width >= _FEWEST_WORDS and sample.min() >= 0 and measured < 0.15 * sample.nnz:
-            units = np.where(present, sample.sum(axis=0) / np.maximum(present, 1), 1)
+        if width >= _FEWEST_WORDS and sample.min() >= 0 and measured < 0.15 * present.sum():
+            units = np.array([values.mean() if len(values) else 1.0 for values in columns])
             return cls(np.zeros(width), units, 1 + np.log((1 + rows) / (1 + present)), True)
         centres, units = np.array([_centre_and_unit(values, rows) for values in columns]).T
-        spread = sparse.linalg.norm(
-            sparse.csr_array(cls(centres, units, np.ones(width), False).apply(sample))
-        )
+        scaled = cls(centres, units, np.ones(width), False).apply(sample)
+        values = scaled.data if sparse.issparse(scaled) else scaled.ravel()
+        spread = float(np.einsum("i,i", values, values, dtype=np.float64)) ** 0.5
         return cls(centres, units, np.full(width, rows**0.5 / max(spread, 1e-9)), False)
 
     def apply(self, matrix: Matrix) -> Matrix:
@@ -59,6 +65,15 @@ class Scaling:
     def _dense(self, rows: np.ndarray) -> np.ndarray:
         deviations = np.clip((rows - self.centres) / self.units, -1e38, 1e38).astype(np.float32)
         return np.arcsinh(deviations) * self.gains.astype(np.float32)
+
+
+def _nonzeros(matrix: Matrix) -> list[np.ndarray]:
+    """Of each column, as float64."""
+    if not sparse.issparse(matrix):
+        return [column[column != 0].astype(np.float64) for column in matrix.T]
+    by_column = sparse.csc_array(matrix, dtype=np.float64)
+    by_column.eliminate_zeros()
+    return np.split(by_column.data, by_column.indptr[1:-1])
 
 
 def _centre_and_unit(nonzero: np.ndarray, rows: int) -> tuple[float, float]:

@@ -63,7 +63,7 @@ def read_features(
     encoding = encoding or learn_encoding(columns)
     features = encode({name: _take(column, rows) for name, column in columns.items()}, encoding)
     _describe(table, id_column, columns)
-    own_rows = features.matrix[team.share(len(ids))].copy() if team.size > 1 else features.matrix
+    own_rows = team.own(features.matrix)
     return NodeFeatures(ids, replace(features, matrix=own_rows, absent=ids.filter(rows < 0)))
 
 

@@ -63,8 +63,7 @@ def _contrast(
         origin = (
             0 if sparse.issparse(values) else team.led(values[0].copy).astype(np.float64) * ~binary
         )
-        own = members if team.size == 1 else members[team.share(nodes)]
-        sums, totals = map(team.sum, _moments(values, origin, own))
+        sums, totals = map(team.sum, _moments(values, origin, team.own(members)))
         (means, mean_squares), total = sums / sizes, totals[0]
         elsewhere = (total - sizes * means) / (nodes - sizes)
         overall = totals[1] / nodes - (total / nodes) ** 2

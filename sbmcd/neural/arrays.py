@@ -1,6 +1,7 @@
 """NumPy and SciPy values into the network and out of it, so that callers need no torch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,18 +11,23 @@ from torch import Tensor, nn
 from sbmcd.core.graph import Matrix
 from sbmcd.errors import InputError
 from sbmcd.neural.primitives.backend import as_tensor
+from sbmcd.neural.primitives.shard import WHOLE, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 _SPARSE_BELOW = 0.5
 
 
 def as_inputs(
-    matrix: Matrix, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32
+    matrix: Matrix,
+    device: torch.device | str = "cpu",
+    dtype: torch.dtype = torch.float32,
+    shard: Shard = WHOLE,
 ) -> Tensor | SparseMatrix:
     """Nodes x columns as an encoder's inputs. A SciPy matrix stays sparse unless half full."""
     if sparse.issparse(matrix):
-        if matrix.nnz < _SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
-            return SparseMatrix.from_scipy(matrix, device, dtype)
+        stored = Shard.of(shard.team, matrix.nnz)
+        if sum(stored.counts) < _SPARSE_BELOW * shard.total(matrix.shape[0]) * matrix.shape[1]:
+            return replace(SparseMatrix.from_scipy(matrix, device, dtype), margins=stored.margins)
         matrix = matrix.toarray()
     return as_tensor(matrix, dtype, device)
 

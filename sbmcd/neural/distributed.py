@@ -1,6 +1,7 @@
 """A team of the processes that `torchrun` starts, over `torch.distributed`."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -28,7 +29,7 @@ class Processes(Team):
             distributed.init_process_group("gloo", timeout=_TO_ARRIVE)
         except (RuntimeError, ValueError) as error:
             raise SbmcdError(
-                f"Cannot join the other processes: {_first_line(error)}. Start them with torchrun, "
+                f"Cannot join the other processes: {_gist(error)}. Start them with torchrun, "
                 "and check that the machines reach each other."
             ) from error
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
@@ -47,10 +48,12 @@ class Processes(Team):
             distributed.all_gather_object(values, value, group)
         return values
 
-    def led(self, compute: Callable[[], T]) -> T:
-        box: list[Any] = [compute() if self.leads else None]
+    def led(self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+        box: list[Any] = [compute() if self.leads else None, rng and rng.bit_generator.state]
         with self._exchanging("cpu") as group:
             distributed.broadcast_object_list(box, 0, group)
+        if rng:
+            rng.bit_generator.state = box[1]
         return box[0]
 
     def sum(self, array: np.ndarray) -> np.ndarray:
@@ -86,10 +89,11 @@ class Processes(Team):
             yield self._groups[device]
         except RuntimeError as error:
             raise SbmcdError(
-                f"Process {self.rank} lost the others, one of which has failed or was killed. "
-                f"Nothing was written. ({_first_line(error)})"
+                f"Process {self.rank} lost the others ({_gist(error)}), so nothing was written. "
+                "One of them has failed or was killed: see its messages."
             ) from error
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200].rstrip(".")
+def _gist(error: Exception) -> str:
+    """The first sentence, without the place in gloo's source."""
+    return re.split(r"\.?\n|\. |\.$", re.sub(r"^\[\S+\] ", "", str(error).strip()))[0]

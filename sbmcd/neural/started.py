@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from sbmcd.blockmodel.refinement import RIDGE
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.primitives.dropout import dropout
+from sbmcd.neural.primitives.shard import NodeMatrix
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 _SKIP_GAIN = 3.0
@@ -44,11 +45,12 @@ class Started(nn.Module):
         self.skip = nn.Parameter(torch.zeros(len(self.mean), len(self.offsets)))
         self.gate = nn.Parameter(torch.zeros(len(self.offsets)))
 
-    def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix, basis: Tensor) -> Tensor:
+    def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix, basis: Tensor) -> Tensor:
         deep = self.encoder(x, graph)
         if self.training:
-            x = dropout(x, self.rate, self.generator)
-        start = dropout(basis, self.rate * self.hides_start * self.training, self.generator)
+            x = dropout(x, self.rate, self.generator, graph.shard)
+        hiding = self.rate * self.hides_start * self.training
+        start = dropout(basis, hiding, self.generator, graph.shard)
         assert isinstance(start, Tensor)
         # In place, since on a large graph each new array costs as much as a sparse product.
         skip = _SKIP_GAIN * self.skip
@@ -78,5 +80,6 @@ def edge_scale(loss: Callable[[Tensor], Tensor], memberships: Tensor, graph: Gra
     joint = graph.blocks(memberships).counts.double() + 1e-12
     joint /= joint.sum()
     information = (joint * (joint / torch.outer(joint.sum(1), joint.sum(0))).log()).sum()
-    gain = abs(float(loss(memberships.mean(0).expand_as(memberships)) - loss(memberships)))
+    shares = graph.over_nodes(memberships) / graph.nodes
+    gain = abs(float(loss(shares.expand_as(memberships)) - loss(memberships)))
     return float(information) / gain if gain > 1e-12 and information > 1e-6 else 1.0

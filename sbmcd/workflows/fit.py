@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from itertools import combinations
 
@@ -16,9 +17,10 @@ from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.features.node_inputs import fit_node_inputs
 from sbmcd.metrics.agreement import nmi
-from sbmcd.neural.device import resolve_device
+from sbmcd.neural.device import resolve_device, within_memory
 from sbmcd.neural.network import Network
 from sbmcd.neural.objective import resolve_loss
+from sbmcd.neural.training import History
 from sbmcd.workflows import predict
 from sbmcd.workflows.lesson import lesson_of
 from sbmcd.workflows.start import find_start, no_start
@@ -27,7 +29,9 @@ from sbmcd.workflows.view import View, as_part, start_logits, undirected, view_o
 
 def check(graph: Graph, settings: Settings, machine: Machine) -> None:
     """Refuses what cannot be trained, before any time is spent."""
-    resolve_device(machine.device, 0)
+    if len(set(graph.team.each((settings, machine.device)))) > 1:
+        raise InputError("The processes have different settings. Give all the same flags.")
+    resolve_device(machine.device, 0, graph.team)
     resolve_loss(settings.loss)
     if settings.node_inputs != "auto" and graph.features is not None:
         raise InputError("--node-inputs stands in for missing features. Give it or --features.")
@@ -47,7 +51,7 @@ def fit(
     `validation_cost` of their likeliest communities.
     """
     check(graph, settings, machine)
-    with predict.on_machine(machine):
+    with predict.on_machine(machine, graph.team):
         results = [
             _fit_once(graph, settings, machine, seed, observer, validation, validation_cost)
             for seed in range(settings.seed, settings.seed + settings.trials)
@@ -76,7 +80,9 @@ def _fit_once(
     with observer.stage("Finding a start"):
         start = (find_start if settings.has_start else no_start)(graph, settings, rng, observer)
         if settings.node_inputs != "auto":
-            start.parts["node_inputs"] = fit_node_inputs(graph, settings.node_inputs, rng)
+            start.parts["node_inputs"] = graph.team.led(
+                lambda: fit_node_inputs(graph, settings.node_inputs, rng), rng
+            )
         uses_features = "scaling" in start.parts or not settings.has_start
         encoding = graph.features.encoding if graph.features and uses_features else None
         model = Model(settings, graph.directed, encoding, graph.ids, start.parts)
@@ -85,14 +91,18 @@ def _fit_once(
     seconds = {"start": time.perf_counter() - began}
 
     lesson = lesson_of(view, model, start.labels, rng)
-    network = Network(lesson.inputs, start.width, prior, settings, machine.device, rng)
-    untrained = network.weights
-    history = network.train(lesson.arcs, lesson.descriptors, observer, validation, validation_cost)
+
+    def train(device: str) -> tuple[Network, Part, History]:
+        network = Network(lesson.inputs, start.width, prior, settings, device, deepcopy(rng))
+        untrained, data = network.weights, (lesson.arcs, lesson.descriptors)
+        return network, untrained, network.train(*data, observer, validation, validation_cost)
+
+    network, untrained, history = within_memory(train, machine.device, graph.team, observer)
     seconds["train"], began = history.seconds, time.perf_counter()
 
     with observer.stage("Assigning"):
         if settings.variational:
-            model = _with_prototypes(model, view, network, rng, observer)
+            model = _with_prototypes(model, view, network, observer)
             start = replace(start, width=len(model.parts["prototypes"]["directions"]))
         unrefined = model
         for weights in (network.weights, untrained):
@@ -114,14 +124,15 @@ def _fit_once(
     )
 
 
-def _with_prototypes(
-    model: Model, view: View, network: Network, rng: np.random.Generator, observer: Observer
-) -> Model:
+def _with_prototypes(model: Model, view: View, network: Network, observer: Observer) -> Model:
     """A variational model with the communities that its codes show."""
     used = effective_dimensions(network.codes()[view.placed])
     observer.note(f"The codes use {used} of their {model.settings.latent} dimensions.")
     links = undirected(view.inputs.links, model.directed)[view.placed][:, view.placed]
-    prototypes = Prototypes.fit(network.logits()[view.placed], links, model.settings, rng)
+    vectors = network.logits()[view.placed]
+    prototypes = view.inputs.team.led(
+        lambda: Prototypes.fit(vectors, links, model.settings, network.rng)
+    )
     stages = {"prototypes": as_part(prototypes), "codes": {"effective": np.array(used)}}
     return replace(model, parts=model.parts | stages)
 

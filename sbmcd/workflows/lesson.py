@@ -1,6 +1,7 @@
 """What the network trains on: the whole graph, or a miniature of a large one."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -35,10 +36,12 @@ def lesson_of(
     if is_large(inputs.links):
         if "start" in model.parts:
             start = np.append(model.parts["start"]["columns"], -1)[start]
-        small = Miniature.of(inputs.links, start, inputs.basis, rng)
+        team = inputs.team
+        small = team.led(partial(Miniature.of, inputs.links, start, inputs.basis, rng), rng)
         if (among := small.arcs(arcs)).nnz:
             nodes, arcs = small.nodes, among
-            inputs = Inputs(inputs.values[nodes], small.arcs(inputs.links), inputs.basis[nodes])
+            values = team.chosen(inputs.values, nodes, len(start))
+            inputs = Inputs(values, small.arcs(inputs.links), inputs.basis[nodes], team=team)
             descriptors, damping = descriptors[nodes], damping[nodes]
     damped = scaled(arcs, damping, damping)
     return Lesson(inputs, damped / damped.data.mean(), descriptors)

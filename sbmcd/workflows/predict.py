@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 
+import numba
 import numpy as np
 from scipy import sparse
 
@@ -18,8 +19,9 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.membership import entry_rows, one_hot
 from sbmcd.core.model import Model
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError, SbmcdError
-from sbmcd.neural.device import use_threads
+from sbmcd.neural.device import use_threads, within_memory
 from sbmcd.neural.network import Network
 from sbmcd.workflows.view import View, view_of
 
@@ -28,10 +30,14 @@ _PAPER_OVERLAP = 0.5
 
 
 @contextmanager
-def on_machine(machine: Machine) -> Iterator[None]:
-    if machine.threads:
-        use_threads(machine.threads)
-    with thread_limit(machine.threads):
+def on_machine(machine: Machine, team: Team = ALONE) -> Iterator[None]:
+    """Unless told otherwise, the members on one machine divide its cores."""
+    threads = machine.threads
+    if not threads and team.local_size > 1:
+        threads = max(numba.config.NUMBA_NUM_THREADS // team.local_size, 1)
+    if threads:
+        use_threads(threads)
+    with thread_limit(threads):
         yield
 
 
@@ -39,7 +45,7 @@ def predict(
     model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT
 ) -> Assignment:
     """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
-    with on_machine(machine), observer.stage("Assigning"):
+    with on_machine(machine, graph.team), observer.stage("Assigning"):
         view = checked_view(model, graph)
         logits = network_logits(model, view, machine.device)
         _, memberships = soft_memberships(model, view, logits, observer)
@@ -73,9 +79,15 @@ def network_outputs(model: Model, view: View, device: str) -> np.ndarray:
     device = "cpu" if device == "auto" else device
     weights, width = model.parts["network"], int(model.parts["output"]["width"])
     start = weights if model.settings.has_start else None
-    network = Network(view.inputs, width, start, model.settings, device, np.random.default_rng(0))
-    network.weights = weights
-    logits = network.logits()
+
+    def run(device: str) -> np.ndarray:
+        network = Network(
+            view.inputs, width, start, model.settings, device, np.random.default_rng(0)
+        )
+        network.weights = weights
+        return network.logits()
+
+    logits = within_memory(run, device, view.inputs.team, SILENT)
     if not np.isfinite(logits).all():
         raise SbmcdError("The network's output is not finite. Rescale very large features.")
     return logits
@@ -90,7 +102,10 @@ def soft_memberships(
     names = [field.name for field in fields(BlockModel)]
     stored = [model.parts["blocks"][name] for name in names] if "blocks" in model.parts else [()]
     with observer.stage("Refining", len(stored[0]) or STEPS) as advance:
-        memberships, steps = refine(view.witnesses, logits, list(map(BlockModel, *stored)), advance)
+        given = list(map(BlockModel, *stored))
+        memberships, steps = view.inputs.team.led(
+            lambda: refine(view.witnesses, logits, given, advance)
+        )
     blocks = {name: np.stack([getattr(step, name) for step in steps]) for name in names}
     return replace(model, parts=model.parts | {"blocks": blocks}), memberships
 

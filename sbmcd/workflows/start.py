@@ -71,7 +71,7 @@ def find_start(
 ) -> Start:
     parts: dict[str, Part] = {}
     if graph.weighted and graph.edges:
-        tempering = Tempering.fit(graph.adjacency, graph.directed, rng)
+        tempering = graph.team.led(lambda: Tempering.fit(graph.adjacency, graph.directed, rng), rng)
         parts["weights"] = as_part(tempering)
         if not tempering.power and np.ptp(graph.adjacency.data):
             observer.note("The weights blur the communities, so only the edges themselves count.")
@@ -79,6 +79,21 @@ def find_start(
     described = _describe(graph, borrowing, rng, parts)
     if described is None and not graph.edges:
         raise InputError(_NOTHING)
+    return graph.team.led(
+        lambda: _search(graph, settings, rng, observer, parts, borrowing, described), rng
+    )
+
+
+def _search(
+    graph: Graph,
+    settings: Settings,
+    rng: np.random.Generator,
+    observer: Observer,
+    parts: dict[str, Part],
+    borrowing: Borrowing,
+    described: tuple[Descriptors, np.ndarray] | None,
+) -> Start:
+    """Needs only the edges and the descriptors, so that one process can do it."""
     general = settings.structure == "general"
     if (
         general
@@ -153,13 +168,13 @@ def _describe(
     """Adds the stages that reduce the features to `parts`, unless no feature varies."""
     if graph.features is None:
         return None
-    scaling = Scaling.fit(graph.features.matrix)
+    scaling = Scaling.fit(graph.features.matrix, graph.team)
     inputs = scaling.apply(graph.features.matrix)
-    reducer = Descriptors.fit(inputs, rng, borrowing.apply)
+    reducer = Descriptors.fit(inputs, rng, borrowing.apply, graph.team)
     if not reducer.whitening.size:
         return None
     parts |= {"scaling": as_part(scaling), "descriptors": as_part(reducer)}
-    return reducer, borrowing.blanked(reducer.apply(inputs))
+    return reducer, borrowing.blanked(graph.team.stacked(reducer.apply(inputs)))
 
 
 def _resolve(search: Search, settings: Settings, nodes: int, dense: bool) -> np.ndarray:

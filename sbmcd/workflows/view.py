@@ -60,7 +60,9 @@ def working_graph(
 
 
 def view_of(graph: Graph, model: Model) -> View:
+    """Only the network's wide inputs are a member's share. All else has a row for every node."""
     parts: dict[str, Any] = model.parts
+    team = graph.team
     known = np.arange(graph.nodes) if graph.ids is model.ids else positions(graph.ids, model.ids)
     nothing = np.empty((graph.nodes, 0), np.float32)
     values, descriptors, described = None, None, np.zeros(graph.nodes, bool)
@@ -69,11 +71,13 @@ def view_of(graph: Graph, model: Model) -> View:
         described = ~described
         if "scaling" in parts:
             values = Scaling(**parts["scaling"]).apply(values)
-            descriptors = Descriptors(**parts["descriptors"]).apply(values)
+            descriptors = team.stacked(Descriptors(**parts["descriptors"]).apply(values))
             if parts["scaling"]["is_bag"]:
-                described = np.diff(values.indptr) > 0
+                described = team.stacked(np.diff(values.indptr)) > 0
     if "node_inputs" in parts:
-        values = node_inputs(graph, model.settings.node_inputs, parts["node_inputs"], known)
+        values = team.own(
+            node_inputs(graph, model.settings.node_inputs, parts["node_inputs"], known)
+        )
     adjacency = working_graph(graph, parts, descriptors)
 
     if not model.settings.has_start:
@@ -82,12 +86,15 @@ def view_of(graph: Graph, model: Model) -> View:
         witnesses = Witnesses(adjacency.astype(np.float32), graph.directed, nothing)
         features = None
         if values is None:
-            values, described = one_hot(known, len(model.ids)), np.zeros(graph.nodes, bool)
+            values, described = (
+                one_hot(team.own(known), len(model.ids)),
+                np.zeros(graph.nodes, bool),
+            )
         elif graph.features is not None and model.encoding is not None:
             values = graph.features.matrix
             if model.settings.variational:  # Tames large values, and keeps 0 and 1.
                 values = features = np.arcsinh(values.astype(np.float32)) / np.arcsinh(1)
-        inputs = Inputs(values, adjacency.T.tocsr(), features=features)
+        inputs = Inputs(values, adjacency.T.tocsr(), features=features, team=team)
         return View(inputs, witnesses, known, described | graph.linked)
 
     adjacency = single(adjacency)
@@ -95,7 +102,7 @@ def view_of(graph: Graph, model: Model) -> View:
     borrowing = Borrowing(graph, model.settings.structure)
     if descriptors is not None:
         descriptors, described = borrowing.apply(descriptors), described & ~borrowing.absent
-        values = borrowing.apply(values) if isinstance(values, np.ndarray) else values
+        values = borrowing.apply(values, team) if isinstance(values, np.ndarray) else values
     damping = np.maximum(links.sum(axis=1), 1).astype(np.float32)[:, None] ** -0.5
     if "smoothing" in parts:
         assert descriptors is not None
@@ -103,7 +110,7 @@ def view_of(graph: Graph, model: Model) -> View:
         weights = float(parts["balance"]["trust"]) * damping
         witnesses = Witnesses(adjacency, graph.directed, descriptors, weights)
         placed = (described | graph.linked) & ~borrowing.unreached
-        return View(Inputs(values, links, points), witnesses, known, placed)
+        return View(Inputs(values, links, points, team=team), witnesses, known, placed)
 
     start = spread(links, np.append(parts["start"]["labels"], -1)[known])
     columns = parts["start"]["columns"]
@@ -113,7 +120,7 @@ def view_of(graph: Graph, model: Model) -> View:
     )
     basis = witnesses.heard(members.toarray())
     basis *= damping
-    inputs = Inputs(members if values is None else values, links, basis)
+    inputs = Inputs(team.own(members) if values is None else values, links, basis, team=team)
     return View(inputs, witnesses, known, described | (start >= 0), start)
 
 
@@ -130,10 +137,12 @@ def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
     else:
         centres, offsets = cluster_logits(basis, labels)
         trust, weight = float(model.parts["balance"]["trust"]), _LEADING_FEATURES
+    values = view.inputs.values
+    total = view.inputs.team.sum(np.ones(values.shape[0], np.float32) @ values)
     return {
         "centres": centres,
         "offsets": offsets,
-        "mean": np.ones(len(basis), np.float32) @ view.inputs.values / len(basis),
+        "mean": total / len(basis),
         "trust": np.array(trust),
         "feature_weight": np.array(weight),
         "is_redundant": np.array("start" not in model.parts and basis.shape[1] >= POINT_AXES),

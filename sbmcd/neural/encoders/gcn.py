@@ -9,6 +9,7 @@ from sbmcd.compute.products import scaled
 from sbmcd.neural.primitives.activation import NormReluDropout
 from sbmcd.neural.primitives.dense import dense_product
 from sbmcd.neural.primitives.dropout import dropout
+from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 
@@ -16,7 +17,8 @@ def propagation(
     adjacency: sparse.csr_array,
     device: torch.device | str = "cpu",
     dtype: torch.dtype = torch.float32,
-) -> SparseMatrix:
+    shard: Shard = WHOLE,
+) -> NodeMatrix:
     """D^-1/2 (A' + I) D^-1/2, where D holds the row sums of A' + I.
 
     A has no loops. As in PyTorch Geometric, a node hears from the sources of its arcs.
@@ -24,7 +26,7 @@ def propagation(
     loops = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
     looped = adjacency.T.tocsr() + loops
     scale = looped.sum(axis=1) ** -0.5
-    return SparseMatrix.from_scipy(scaled(looped, scale, scale), device, dtype)
+    return NodeMatrix.of(scaled(looped, scale, scale), device, dtype, shard)
 
 
 def glorot(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Parameter:
@@ -43,8 +45,8 @@ class Layer(nn.Module):
         self.weight = glorot(inputs, outputs, generator)
         self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
 
-    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
-        return self(activation(x), graph)
+    def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
+        return self(activation(x, shard=graph.shard), graph)
 
     def biased(self, out: Tensor) -> Tensor:
         return out if self.bias is None else out.add_(self.bias)
@@ -53,7 +55,7 @@ class Layer(nn.Module):
 class GraphConvolution(Layer):
     """graph @ x @ weight + bias, from nodes x inputs to nodes x outputs."""
 
-    def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
+    def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
         """`graph` comes from `propagation`, and multiplies the narrower side."""
         if isinstance(x, SparseMatrix):
             return self.biased(graph @ (x @ self.weight))
@@ -61,11 +63,11 @@ class GraphConvolution(Layer):
             return self.biased(dense_product(graph @ x, self.weight))
         return self.biased(graph @ dense_product(x, self.weight))
 
-    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
+    def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
         """`self(activation(x), graph)`, fused where the layer narrows."""
         if x.shape[1] <= self.weight.shape[1]:
-            return self(activation(x), graph)
-        return self.biased(graph @ activation(x, self.weight))
+            return super().after(activation, x, graph)
+        return self.biased(graph @ activation(x, self.weight, graph.shard))
 
 
 class GCN(nn.Module):
@@ -100,10 +102,10 @@ class GCN(nn.Module):
         self.between = self.activation(hidden, dropout, generator)
         self.second = self.layer(hidden, outputs, generator)
 
-    def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
+    def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
         if self.training and self.drops_inputs:
-            x = dropout(x, self.dropout, self.generator)
+            x = dropout(x, self.dropout, self.generator, graph.shard)
         hidden = self.first(x, graph)
         for activation, layer in zip(self.before_middle, self.middle, strict=True):
-            hidden = layer(activation(hidden), graph)
+            hidden = layer(activation(hidden, shard=graph.shard), graph)
         return self.second.after(self.between, hidden, graph)

@@ -2,7 +2,7 @@
 
 Those layers take dense inputs only. Each is linear in them at first, though, so that map is taken
 out of the layer and applied before it, where sparse inputs stay sparse. The function is the same.
-All three ignore the edges' weights.
+All three ignore the edges' weights. In a team, each member passes the whole graph's messages.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from torch_geometric.nn import GATConv, GINConv, SAGEConv
 
 from sbmcd.neural.encoders.gcn import GCN, Layer, glorot
 from sbmcd.neural.encoders.neighbours import Neighbours
+from sbmcd.neural.primitives.shard import NodeMatrix
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 
@@ -20,10 +21,13 @@ class _Projected(Layer):
     """x @ weight, which a subclass's `passed(projected, graph)` sends over the arcs."""
 
     def forward(self, x: Tensor | SparseMatrix, graph: Neighbours) -> Tensor:
-        return self.biased(self.passed(x @ self.weight, graph))
+        return self._finished(x @ self.weight, graph)
 
-    def after(self, activation: nn.Module, x: Tensor, graph: SparseMatrix) -> Tensor:
-        return self.biased(self.passed(activation(x, self.weight), graph))
+    def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
+        return self._finished(activation(x, self.weight, graph.shard), graph)
+
+    def _finished(self, projected: Tensor, graph: NodeMatrix) -> Tensor:
+        return self.biased(graph.shard.own(self.passed(graph.shard.whole(projected), graph)))
 
     def passed(self, projected: Tensor, graph: Any) -> Tensor:
         raise NotImplementedError
@@ -54,13 +58,13 @@ class AttentionLayer(_Projected):
         self, inputs: int, outputs: int, generator: np.random.Generator, bias: bool = True
     ) -> None:
         super().__init__(inputs, outputs, generator, bias)
-        self.messages = GATConv(1, outputs, bias=False)
+        self.messages = GATConv(1, outputs, add_self_loops=False, bias=False)
         self.messages.lin = nn.Identity()
         for attention in (self.messages.att_src, self.messages.att_dst):
             attention.data[0] = glorot(1, outputs, generator).data
 
     def passed(self, projected: Tensor, graph: Neighbours) -> Tensor:
-        return self.messages(projected.contiguous(), graph.edge_index)
+        return self.messages(projected.contiguous(), graph.looped_arcs)
 
 
 class IsomorphismLayer(_Projected):

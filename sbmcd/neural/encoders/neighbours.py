@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
 from sbmcd.neural.arrays import degree_normalised
 from sbmcd.neural.encoders.gcn import propagation
-from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 
 
 @dataclass(frozen=True, kw_only=True)
-class Neighbours(SparseMatrix):
+class Neighbours(NodeMatrix):
     """The GCN's propagation matrix, which gives other layers their form of the graph on demand.
 
     In each form, a node hears from the sources of its arcs.
@@ -29,26 +30,34 @@ class Neighbours(SparseMatrix):
         adjacency: sparse.csr_array,
         device: torch.device | str = "cpu",
         dtype: torch.dtype = torch.float32,
+        shard: Shard = WHOLE,
     ) -> Self:
-        return cls(**vars(propagation(adjacency, device, dtype)), adjacency=adjacency)
+        return cls(propagation(adjacency, device, dtype, shard).matrix, shard, adjacency=adjacency)
 
     @cached_property
-    def without_loops(self) -> SparseMatrix:
+    def without_loops(self) -> NodeMatrix:
         """D^-1/2 A' D^-1/2."""
-        like = self.rows.values
-        return SparseMatrix.from_scipy(degree_normalised(self.adjacency).T, like.device, like.dtype)
+        like = self.matrix.rows.values
+        return NodeMatrix.of(
+            degree_normalised(self.adjacency).T, like.device, like.dtype, self.shard
+        )
 
     @cached_property
     def incoming(self) -> Tensor:
         """A' without its weights, as the sparse tensor that PyTorch Geometric calls `adj_t`."""
-        arcs, like = self.adjacency.T.tocsr(), self.rows.values
+        arcs, like = self.adjacency.T.tocsr(), self.matrix.rows.values
         starts, sources = (torch.tensor(each).long() for each in (arcs.indptr, arcs.indices))
         ones = torch.ones(arcs.nnz, dtype=like.dtype)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-            csr = torch.sparse_csr_tensor(starts, sources, ones, self.shape, check_invariants=False)
+            csr = torch.sparse_csr_tensor(starts, sources, ones, arcs.shape, check_invariants=False)
         return csr.to(like.device)
 
     @cached_property
-    def edge_index(self) -> Tensor:
-        """The sources above the targets, 2 x arcs."""
-        return self.incoming.to_sparse_coo().indices().flip(0)
+    def looped_arcs(self) -> Tensor:
+        """The sources above the targets, then a loop at each node.
+
+        A layer that adds the loops itself would wait for the GPU at every step.
+        """
+        arcs, nodes = self.adjacency.T.tocsr().tocoo(), np.arange(self.adjacency.shape[0])
+        ends = np.hstack([np.stack([arcs.col, arcs.row])[:, arcs.col != arcs.row], [nodes, nodes]])
+        return torch.tensor(ends, dtype=torch.int64, device=self.matrix.rows.values.device)

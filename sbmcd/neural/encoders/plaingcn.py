@@ -6,6 +6,7 @@ from torch.nn.functional import leaky_relu
 
 from sbmcd.neural.encoders.gcn import GCN
 from sbmcd.neural.primitives.dropout import dropout
+from sbmcd.neural.primitives.shard import WHOLE, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 
@@ -16,8 +17,10 @@ class LeakyDropout(nn.Module):
         super().__init__()
         self.rate, self.generator = rate, generator
 
-    def forward(self, x: Tensor, matrix: Tensor | None = None) -> Tensor | SparseMatrix:
-        active = dropout(leaky_relu(x, 0.2), self.rate if self.training else 0, self.generator)
+    def forward(
+        self, x: Tensor, matrix: Tensor | None = None, shard: Shard = WHOLE
+    ) -> Tensor | SparseMatrix:
+        active = dropout(leaky_relu(x, 0.2), self.rate * self.training, self.generator, shard)
         return active if matrix is None else active @ matrix
 
 

@@ -7,6 +7,8 @@ from torch.nn import functional
 from sbmcd.neural.encoders.gcn import GCN, Layer, glorot
 from sbmcd.neural.encoders.neighbours import Neighbours
 from sbmcd.neural.primitives.dropout import dropout
+from sbmcd.neural.primitives.norm import batch_norm, momentum_at
+from sbmcd.neural.primitives.shard import WHOLE, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 
@@ -26,16 +28,20 @@ class SkipConvolution(Layer):
 class NormSeluDropout(nn.BatchNorm1d):
     """`NormReluDropout` with SELU, and the same running statistics."""
 
+    running_mean: Tensor
+    running_var: Tensor
+
     def __init__(self, width: int, rate: float, generator: np.random.Generator) -> None:
         super().__init__(width)
         self.rate, self.generator, self.steps = rate, generator, 0
 
-    def forward(self, x: Tensor) -> Tensor | SparseMatrix:  # type: ignore[override]
+    def forward(self, x: Tensor, shard: Shard = WHOLE) -> Tensor | SparseMatrix:  # type: ignore[override]
+        state = self.running_mean, self.running_var, self.weight, self.bias
         if not self.training:
-            return functional.selu(super().forward(x))
+            return functional.selu(batch_norm(x, *state))
         self.steps += 1
-        self.momentum = max(0.1, 1 / self.steps)
-        return dropout(functional.selu(super().forward(x)), self.rate, self.generator)
+        active = functional.selu(batch_norm(x, *state, momentum_at(self.steps), shard))
+        return dropout(active, self.rate, self.generator, shard)
 
 
 class SkipGCN(GCN):

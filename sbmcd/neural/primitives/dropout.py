@@ -82,7 +82,7 @@ def dropout(
         keep, scale = keep_mask(inputs.shape, rate, generator, inputs.device, shard.margins)
         return keep.to(inputs.dtype).mul_(scale).mul_(inputs)
     values = inputs.rows.values
-    keep, scale = keep_mask(values.shape, rate, generator, values.device)
+    keep, scale = keep_mask(values.shape, rate, generator, values.device, inputs.margins)
     if inputs.keep is not None:
         keep &= inputs.keep
     return replace(inputs, keep=keep, scale=scale * inputs.scale)

@@ -65,6 +65,8 @@ class SparseMatrix:
     keep: Tensor | None = None
     """0 or 1 for each stored value, after dropout."""
     scale: float = 1.0
+    margins: tuple[int, int] = (0, 0)
+    """How many stored values other processes hold, in the rows before and after these."""
 
     @classmethod
     def from_scipy(

@@ -14,6 +14,7 @@ from torch.nn.functional import softplus
 from sbmcd.core.graph import Matrix
 from sbmcd.neural.losses.baselines import link
 from sbmcd.neural.losses.sums import GraphSums
+from sbmcd.neural.primitives.shard import NodeMatrix
 from sbmcd.neural.primitives.sparse import SparseMatrix
 from sbmcd.neural.variational.distributions import (
     Noise,
@@ -52,7 +53,7 @@ class VGAE(nn.Module):
         self.feature_decoder: nn.Module | None = None
         self.noise = Noise(generator)
 
-    def forward(self, x: Tensor | SparseMatrix, graph: SparseMatrix) -> Tensor:
+    def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
         return self.encoder(x, graph)
 
     def codes(self, outputs: Tensor) -> Tensor:

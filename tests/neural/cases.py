@@ -1,0 +1,103 @@
+"""Losses and short trainings that any team can compute. As a program: one rank's results."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from sbmcd.catalog import ENCODERS, LOSSES, PAPER_LOSSES
+from sbmcd.config.fit import Settings
+from sbmcd.core.observer import SILENT
+from sbmcd.core.team import ALONE
+from sbmcd.neural.device import use_threads
+from sbmcd.neural.distributed import Processes
+from sbmcd.neural.losses import GraphSums
+from sbmcd.neural.network import Inputs, Network
+from sbmcd.neural.objective import ACTIVATIONS, resolve_loss
+from sbmcd.neural.primitives.shard import Shard
+from sbmcd.neural.training import backward
+
+NODES, WIDTH = 150, 4
+"""Enough nodes that Bernoulli's remainder is sampled, and not summed."""
+
+
+def own_sums(memberships, graph):
+    """A user's loss, which knows nothing of shards."""
+    return memberships.mean(0).square().sum() - graph.arc_rates(memberships).mean()
+
+
+def arcs(rng):
+    weights = (rng.random((NODES, NODES)) < 0.06) * rng.uniform(0.2, 1.8, (NODES, NODES))
+    np.fill_diagonal(weights, 0)
+    return sparse.csr_array(weights)
+
+
+def shard_of(team, cut):
+    """The first of two members has `cut` rows."""
+    return Shard.of(team, NODES if team.size == 1 else (cut, NODES - cut)[team.rank])
+
+
+def loss_and_gradient(team, name, dtype, negatives):
+    rng, shard = np.random.default_rng(0), shard_of(team, 61)
+    graph = GraphSums(arcs(rng), rng, "cpu", dtype, negatives, shard)
+    outputs = torch.tensor(2 * rng.normal(size=(NODES, WIDTH)), dtype=dtype, requires_grad=True)
+    options = {"regularizer": 0.7} if "regularizer" in LOSSES[name].options else {}
+    own = ACTIVATIONS[LOSSES[name].activation](shard.own(outputs))
+    loss = backward(resolve_loss(name)(own, graph, **options), [outputs], shard)
+    return loss.numpy(), outputs.grad.numpy()
+
+
+def network_of(team=ALONE, device="cpu", cut=61, dense=False, **given):
+    """A network, and the arguments of its `train`. The first 61 rows are full, the others not."""
+    rng, settings = np.random.default_rng(0), Settings.create(hidden=10, epochs=3, **given)
+    links, descriptors = arcs(rng), rng.normal(0, 0.5, (NODES, 3)).astype(np.float32)
+    filled = rng.random((NODES, 13)) < np.where(np.arange(NODES) < 61, 0.9, 0.05)[:, None]
+    values = (filled * rng.normal(size=filled.shape)).astype(np.float32)
+    values = shard_of(team, cut).own(values if dense else sparse.csr_array(values))
+    start = basis = None
+    if settings.has_start:
+        basis = descriptors
+        start = {"centres": rng.normal(size=(3, WIDTH)), "offsets": np.zeros(WIDTH)}
+        start |= {"mean": np.full(13, 0.1), "trust": 0.8, "feature_weight": 1, "is_redundant": 1}
+    inputs = Inputs(values, links, basis, values if settings.variational else None, team)
+    return Network(inputs, WIDTH, start, settings, device, rng), (links, descriptors)
+
+
+def training(team, given):
+    network, data = network_of(team, **given)
+    return np.array(network.train(*data, SILENT).losses), network.logits()
+
+
+_PAPER = {"preset": "paper", "learning_rate": 0.01, "loss": "dmon"}
+"""From random weights an SBM loss is so flat that Adam would magnify the rounding."""
+TRAININGS = {
+    **{encoder: _PAPER | {"encoder": encoder, "layers": 3} for encoder in ENCODERS},
+    "start": {},
+    "dense start": {"dense": True, "dropout": 0.3},
+    "empty shard": {"cut": 0},
+    "vgae": {"loss": "vgae"},
+    "dglfrm": {"loss": "dglfrm"},
+    "outside": {"loss": "tests.neural.cases:own_sums"},
+}
+CASES = {name: (training, given) for name, given in TRAININGS.items()} | {
+    f"{name} {dtype} {negatives}": (loss_and_gradient, name, dtype, negatives)
+    for name, row in PAPER_LOSSES.items()
+    for dtype in (torch.float32, torch.float64)
+    for negatives in ((0, 3) if "negatives" in row.options else (0,))
+}
+
+
+def result(name, team):
+    function, *arguments = CASES[name]
+    return function(team, *arguments)
+
+
+if __name__ == "__main__":
+    use_threads(1)
+    team = Processes()
+    results = {name: result(name, team) for name in CASES}
+    team.leave()
+    Path(sys.argv[1], str(team.rank)).write_bytes(pickle.dumps(results))
