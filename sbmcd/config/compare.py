@@ -42,6 +42,11 @@ class Comparison(FitFlags):
     test_share: float = _compared(
         _SHARE, "Paper: share of the nodes that are hidden, then scored.", metavar="P", above=0
     )
+    stop_on: str = _compared(
+        "modularity",
+        "Paper: what the validation nodes judge by. Modularity also picks the weights to keep.",
+        choices=("modularity", "loss"),
+    )
 
     @cached_property
     def rows(self) -> list[Settings]:
@@ -78,6 +83,11 @@ class Comparison(FitFlags):
             raise InputError("--validation-share and --test-share leave no nodes to train on.")
         if not self.is_inductive and {self.validation_share, self.test_share} != {_SHARE}:
             raise InputError("Only --preset paper splits the nodes. Add it, or drop the shares.")
+        if self.stop_on != Comparison.stop_on and not any(row.stops_early for row in self.rows):
+            raise InputError(
+                "--stop-on tunes early stopping, which only --preset paper without --epochs has. "
+                "Leave it out."
+            )
 
 
 def _names(listed: str) -> list[str]:

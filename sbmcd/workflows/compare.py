@@ -85,7 +85,8 @@ def _run(
     found: Membership
     if comparison.is_inductive:
         split = Split.draw(graph, comparison.validation_share, comparison.test_share, settings.seed)
-        result = fit(split.seen, settings, machine, validation=split.validation)
+        cost = split.modularity_cost() if comparison.stop_on == "modularity" else None
+        result = fit(split.seen, settings, machine, SILENT, split.validation, cost)
         found = predicted = predict(result.model, graph, machine)
         if truth is not None and settings.overlap:
             found = cut(predicted, split.threshold(result.membership, truth))
@@ -104,9 +105,9 @@ def _run(
 
 def _digest(graph: Graph, truth: Membership | None, comparison: Comparison) -> str:
     """Of all that a trial depends on besides its settings."""
-    shares = comparison.validation_share, comparison.test_share
+    protocol = comparison.validation_share, comparison.test_share, comparison.stop_on
     ids = [each.ids.to_pylist() for each in (graph, truth) if each is not None]
-    digest = hashlib.sha256(json.dumps([__version__, graph.directed, shares, ids]).encode())
+    digest = hashlib.sha256(json.dumps([__version__, graph.directed, protocol, ids]).encode())
     for matrix in (graph.adjacency, *(each.matrix for each in (graph.features, truth) if each)):
         arrays = (
             (matrix.indptr, matrix.indices, matrix.data) if sparse.issparse(matrix) else [matrix]

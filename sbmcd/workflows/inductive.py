@@ -1,5 +1,6 @@
 """The paper's protocol (Appendix A): train without the test nodes, then score only them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +13,7 @@ from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
 from sbmcd.metrics.covers import onmi
+from sbmcd.metrics.structure import modularity
 
 _THRESHOLDS = np.arange(1, 20) / 20
 
@@ -36,6 +38,11 @@ class Split:
                 "--validation-share and --test-share, or use the default preset."
             )
         return cls(_subgraph(graph, ~test), ~training[~test], test)
+
+    def modularity_cost(self) -> Callable[[np.ndarray], float]:
+        """Of the validation nodes' communities. It stands in for accuracy, which needs labels."""
+        among = _subgraph(replace(self.seen, features=None), self.validation)
+        return lambda labels: -modularity(among, labels)
 
     def threshold(self, fitted: Assignment, truth: Membership) -> float:
         """The share of a node at which its memberships agree best with the validation labels."""

@@ -14,6 +14,7 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.metrics.agreement import nmi
 from sbmcd.neural.network import Network
 from sbmcd.workflows import compare as workflow
+from sbmcd.workflows import inductive
 from sbmcd.workflows.inductive import Split
 from sbmcd.workflows.load import load_graph
 
@@ -83,7 +84,10 @@ def test_an_interrupted_comparison_keeps_its_trials_and_resumes(sbmcd, fits, tmp
     assert len(fits) == len(log[1].read_text().splitlines()) == 8
 
 
-def test_the_papers_protocol_scores_unseen_nodes(sbmcd, fits, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("stop_on", "losses"), [("modularity", [180]), ("loss", [180, 60])])
+def test_the_papers_protocol_scores_unseen_nodes(
+    sbmcd, fits, monkeypatch, tmp_path, stop_on, losses
+):
     graph, sizes = load_graph(str(EDGES), str(FEATURES), ReadOptions()), []
     real = Network._objective
     monkeypatch.setattr(Network, "_objective", lambda *a: sizes.append(a[1].shape[0]) or real(*a))
@@ -92,14 +96,27 @@ def test_the_papers_protocol_scores_unseen_nodes(sbmcd, fits, monkeypatch, tmp_p
     labels.loc[~labels.node.isin(test), labels.columns[1]] = "wrong"
     labels.to_csv(tmp_path / "labels.tsv", sep="\t", index=False)
 
-    flags = "--features", FEATURES, "--losses", "dmon", "--k", 4, *PAPER
+    flags = "--features", FEATURES, "--losses", "dmon", "--k", 4, "--stop-on", stop_on, *PAPER
     right, spoilt = (
         table(sbmcd("compare", EDGES, *flags, "--truth", truth).out)
         for truth in (LABELS, tmp_path / "labels.tsv")
     )
     assert right.nmi[0] == pytest.approx(spoilt.nmi[0]) and right.nmi[0] > 0.4
     assert len(test) == 60 and not set(test) & set(fits[0][0].ids.to_pylist())
-    assert sizes[:2] == [180, 60] and right.epochs[0] < 500
+    assert sizes == 2 * losses and right.epochs[0] < 500
+
+
+@pytest.mark.parametrize(("max_epochs", "epochs"), [(50, 30), (100, 40)])
+def test_the_validation_nodes_modularity_stops_training_and_picks_the_weights(
+    sbmcd, monkeypatch, max_epochs, epochs
+):
+    sizes, values = [], iter([0.1, 0.3, 0.2, 0.4, 0.4, 0.3, 0.3, 0.3])
+    flags = "compare", EDGES, "--features", FEATURES, "--losses", "match", *PAPER
+    expected = table(sbmcd(*flags, "--epochs", 20).out)
+    monkeypatch.setattr(inductive, "modularity", lambda g, _: sizes.append(g.nodes) or next(values))
+    found = table(sbmcd(*flags, "--patience", 2, "--max-epochs", max_epochs).out)
+    assert found.epochs[0] == epochs and set(sizes) == {60}
+    assert found.modularity[0] == expected.modularity[0]
 
 
 def test_the_papers_protocol_picks_the_overlap_threshold(sbmcd):
@@ -124,6 +141,7 @@ def test_a_flag_goes_only_to_the_losses_that_read_it():
         ("--encoders gcn,typo", "not typo"),
         ("--losses ,", "Nothing to compare"),
         ("--losses match,dmon --markov-time 2", "which is for markov"),
+        ("--stop-on loss", "--stop-on tunes early stopping"),
         ("--test-share 0.5", "Only --preset paper"),
         ("--preset paper --test-share 0.9", "no nodes to train on"),
         ("--preset paper --test-share 0.78", "no edge among them"),
