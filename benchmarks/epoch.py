@@ -1,6 +1,7 @@
 """Times an epoch of the paper's model beside a plain PyTorch Geometric version of it.
 
     python benchmarks/epoch.py DATA_DIR [--threads N] [--epochs N] [--graphs ...] [--losses ...]
+                                        [--device cuda]
 
 DATA_DIR has a folder per graph, with `edges.tsv.gz` (node numbers) and `features.npz` (SciPy CSR).
 Both versions run in this process on the same threads. A figure is the median epoch after two
@@ -23,7 +24,7 @@ from torch.nn import functional
 from torch_geometric.nn import GCNConv
 
 from sbmcd.neural.arrays import as_inputs
-from sbmcd.neural.device import use_threads
+from sbmcd.neural.device import resolve_device, use_threads
 from sbmcd.neural.encoders.gcn import GCN, propagation
 from sbmcd.neural.losses import sbm
 from sbmcd.neural.losses.sums import GraphSums
@@ -86,20 +87,22 @@ class PlainGraph:
             return (source.index_select(0, pairs[0]) * target.index_select(0, pairs[1])).sum(1)
 
         # Uniform pairs, not checked against the edges: the cheapest sampling in common use.
-        negatives = torch.randint(len(p), (2, NEGATIVES * self.arcs.shape[1]))
+        negatives = torch.randint(len(p), (2, NEGATIVES * self.arcs.shape[1]), device=p.device)
         positive = rates(self.arcs)
         return (positive - (positive + 1e-15).log()).mean() + rates(negatives).mean() + penalty
 
 
 def run_plain(
+    device: torch.device,
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
     epochs: int,
     on_epoch: Callable[[], None],
 ) -> None:
-    graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1])
-    x = torch.tensor(features.toarray(), dtype=torch.float32)
+    with device:
+        graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1])
+        x = torch.tensor(features.toarray(), dtype=torch.float32)
     optimizer = torch.optim.Adam(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY)
     for _ in range(epochs):
         optimizer.zero_grad()
@@ -109,6 +112,7 @@ def run_plain(
 
 
 def run_tuned(
+    device: torch.device,
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
@@ -116,8 +120,9 @@ def run_tuned(
     on_epoch: Callable[[], None],
 ) -> None:
     generator = np.random.default_rng(0)
-    model = GCN(features.shape[1], HIDDEN, WIDTH, DROPOUT, generator)
-    x, graph, sums = as_inputs(features), propagation(adjacency), GraphSums(adjacency, generator)
+    model = GCN(features.shape[1], HIDDEN, WIDTH, DROPOUT, generator).to(device)
+    x, graph = as_inputs(features, device), propagation(adjacency, device)
+    sums = GraphSums(adjacency, generator, device)
     train(
         model,
         lambda: getattr(sbm, loss)(sbm.soft_memberships(model(x, graph)), sums, True, REGULARIZER),
@@ -148,8 +153,15 @@ def main() -> None:
     parser.add_argument(
         "--cpu-time", action="store_true", help="count CPU time, for one thread on a busy machine"
     )
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    device = resolve_device(options.device, 0)
+
+    def clock() -> float:
+        if device.type == "cuda":
+            torch.cuda.synchronize()
+        return time.process_time() if options.cpu_time else time.perf_counter()
+
     warnings.filterwarnings("ignore", message="Sparse")
     use_threads(options.threads)
 
@@ -158,7 +170,7 @@ def main() -> None:
     for name in options.graphs:
         graph = read(options.data / name)
         for loss in options.losses:
-            job = *graph, loss.replace("-", "_")
+            job = device, *graph, loss.replace("-", "_")
             plain = milliseconds(run_plain, job, options.epochs, clock)
             tuned = milliseconds(run_tuned, job, options.epochs, clock)
             ratios.append(plain / tuned)

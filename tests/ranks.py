@@ -9,6 +9,7 @@ from pathlib import Path
 
 LOOPBACK = {
     "MASTER_ADDR": "127.0.0.1",
+    "NCCL_SOCKET_IFNAME": "lo",
     "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -77,8 +77,12 @@ class Processes(Team):
         pieces = whole.split(list(counts))
         pieces[self.rank].copy_(own)
         with self._exchanging(own.device.type) as group:
-            for rank, piece in enumerate(pieces):
-                distributed.broadcast(piece, rank, group)
+            sending = [
+                distributed.broadcast(piece, rank, group, async_op=True)
+                for rank, piece in enumerate(pieces)
+            ]
+            for work in sending:
+                work.wait()
         return whole
 
     @contextmanager

@@ -86,9 +86,11 @@ def train(
 def backward(loss: Tensor, parameters: Iterable[Tensor], shard: Shard) -> Tensor:
     """Gives each parameter the gradient from all shards. Returns the loss without its history."""
     loss.backward()
-    for parameter in parameters:
-        if parameter.grad is not None and not shard.is_whole:
-            parameter.grad = shard.sum(parameter.grad) / shard.team.size
+    if not shard.is_whole:  # In one exchange, since each has its latency.
+        own = [each.grad for each in parameters if each.grad is not None]
+        means = shard.sum(torch.cat([each.flatten() for each in own])) / shard.team.size
+        for gradient, mean in zip(own, means.split([each.numel() for each in own]), strict=True):
+            gradient.copy_(mean.view(gradient.shape))
     return loss.detach()
 
 

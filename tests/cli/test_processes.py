@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
@@ -61,10 +62,25 @@ def test_the_summary_is_of_all_shards(folders, name):
         assert found["features"] == [pytest.approx(trait) for trait in expected["features"]]
 
 
-def test_torchrun_writes_one_result_like_that_of_one_process(sbmcd, tmp_path):
+two_gpus = pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=two_gpus)])
+def test_torchrun_writes_one_result_like_that_of_one_process(sbmcd, tmp_path, device):
     launcher = ["torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     launcher += [f"--master-port={free_port()}", "-m", "sbmcd"]
-    flags = ["fit", EDGES, "--summary", tmp_path / "summary.json"]
+    flags = [
+        "fit",
+        EDGES,
+        "--device",
+        device,
+        "--dropout",
+        "0",
+        "--epochs",
+        "10",
+        "--summary",
+        tmp_path / "summary.json",
+    ]
     job = subprocess.run(
         [sys.executable, "-m", *launcher, *flags],
         env=os.environ | LOOPBACK,
