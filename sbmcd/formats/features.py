@@ -16,7 +16,7 @@ from sbmcd.features.table import Column, encode, fold, learn_encoding, why_usele
 from sbmcd.formats import matrices
 from sbmcd.formats.nodes import read_node_table
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, shown
 
@@ -61,7 +61,9 @@ def read_features(
         source.note("no column can tell nodes apart, so only the ids are used.")
         return NodeFeatures(ids, None)
     encoding = encoding or learn_encoding(columns)
-    features = encode({name: _take(column, rows) for name, column in columns.items()}, encoding)
+    in_order = np.array_equal(rows, np.arange(len(own)))
+    aligned = columns if in_order else {name: _take(cells, rows) for name, cells in columns.items()}
+    features = encode(aligned, encoding)
     _describe(table, id_column, columns)
     own_rows = team.own(features.matrix)
     return NodeFeatures(ids, replace(features, matrix=own_rows, absent=ids.filter(rows < 0)))
@@ -156,9 +158,9 @@ def _distinct_names(table: Table) -> list[str]:
 
 def _typed(table: Table, index: int, numeric: bool | None) -> Column:
     """A column as numbers or as categories. Unless told, numbers are what nearly all cells hold."""
-    cells = table.column(index)
-    if numeric is not False and (values := _plain_numbers(table, index, cells)) is not None:
+    if numeric is not False and (values := _plain_numbers(table, index)) is not None:
         return values
+    cells = table.column(index)
     missing = is_missing(cells)
     if numeric is not False and (matches(cells, f"{_TRUE}|{_FALSE}") | missing).all():
         return np.where(missing, np.nan, matches(cells, _TRUE))
@@ -176,13 +178,14 @@ def _typed(table: Table, index: int, numeric: bool | None) -> Column:
     return values
 
 
-def _plain_numbers(table: Table, index: int, cells: pa.Array) -> np.ndarray | None:
+def _plain_numbers(table: Table, index: int) -> np.ndarray | None:
     """The quick way through a wide table of clean numbers."""
-    try:
-        cells[:10].cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    values = read_numbers(table, index)
+    if (values := stored_numbers(table, index)) is None:
+        try:
+            table.rows[:10].column(index).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        values = read_numbers(table, index)
     return values if np.isfinite(values).all() else None
 
 
