@@ -8,7 +8,7 @@ from scipy.special import entr
 
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.points import k_means, lloyd, means, nearest, silhouette
+from sbmcd.blockmodel.points import k_means, lloyd, means, nearest, silhouette, ward
 from sbmcd.core.membership import renumber
 
 _THRESHOLDS = (0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35, 0.45, 0.6, 0.8)
@@ -54,16 +54,19 @@ class PointSearch:
         return silhouette(self.sample, self._inferred) > 1.1 * chance
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
-        """The k largest groups of a finer grouping, or k-means, whichever is more distinct."""
+        """The most distinct of k-means, and of finer groupings cut or merged down to k."""
         return self._extended(self._exactly(k, tries=4), self.points)
 
     def _exactly(self, k: int, tries: int) -> np.ndarray:
         options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(tries)]
         for labels in self._groupings:
             centres, sizes = means(self.sample, labels)
-            if k <= len(sizes) <= 2 * k:
+            if k <= len(sizes) <= 3 * k:
                 largest = nearest(self.sample, centres[np.argsort(-sizes)[:k]])
                 options.append(lloyd(self.sample, renumber(largest), 30))
+                if len(sizes) > k:
+                    merged = ward(self.sample, labels, k)
+                    options += [merged, lloyd(self.sample, merged, 30)]
         return max((each for each in options if each.max() == k - 1), key=self._worth)
 
     def without_small(self, labels: np.ndarray, min_size: int) -> np.ndarray:

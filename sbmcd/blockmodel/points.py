@@ -72,6 +72,22 @@ def lloyd(points: np.ndarray, labels: np.ndarray, steps: int) -> np.ndarray:
     return labels
 
 
+def ward(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """Merges clusters down to k, each time the two that add least to the squared error."""
+    centres, sizes = means(points, labels)
+    groups = np.arange(len(sizes))
+    for _ in range(len(sizes) - k):
+        distances = (centres**2).sum(axis=1)[:, None] - 2 * closeness(centres, centres)
+        costs = distances * np.outer(sizes, sizes) / (sizes[:, None] + sizes)
+        costs[np.tril_indices_from(costs)] = np.inf
+        kept, gone = np.unravel_index(costs.argmin(), costs.shape)
+        centres[kept] += (centres[gone] - centres[kept]) * sizes[gone] / (sizes[kept] + sizes[gone])
+        sizes[kept] += sizes[gone]
+        centres, sizes = np.delete(centres, gone, axis=0), np.delete(sizes, gone)
+        groups = renumber(np.where(groups == gone, kept, groups))
+    return groups[labels]
+
+
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, steps: int = 20) -> np.ndarray:
     """Exactly k clusters from greedy k-means++ seeds, even if some points coincide."""
     squares = (points**2).sum(axis=1)

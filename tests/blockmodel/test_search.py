@@ -4,15 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from sbmcd.blockmodel import evidence
 from sbmcd.blockmodel.chance import rewired
 from sbmcd.blockmodel.columns import WIDTH, fold, spread, unfold
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.points import k_means, leading_axes, silhouette
+from sbmcd.blockmodel.points import k_means, leading_axes, silhouette, ward
 from sbmcd.blockmodel.polish import merges
 from sbmcd.core.membership import one_hot, renumber
 from tests.graphs import adjacency_of, blocks
@@ -136,3 +137,9 @@ def test_leading_axes_are_those_of_the_dense_svd():
 
 def test_renumbering_closes_gaps_and_keeps_the_unplaced():
     assert renumber(np.array([7, -1, 2, 7])).tolist() == [1, -1, 0, 1]
+
+
+def test_merging_clusters_is_wards_method():
+    points = np.random.default_rng(0).normal(size=(40, 3))
+    expected = fcluster(linkage(points, "ward"), 5, "maxclust")
+    assert adjusted_rand_score(ward(points, np.arange(40), 5), expected) == 1
