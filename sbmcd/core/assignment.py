@@ -18,7 +18,7 @@ class Assignment(Membership):
     beliefs: np.ndarray
     """Nodes x the network's columns. Where communities are many, several share a column."""
     columns: np.ndarray
-    """Each community's column, or -1 for a number that is not in use."""
+    """Each community's column, or -1 for a core or a number that is not in use."""
 
     def reordered(self, order: np.ndarray) -> Self:
         """With `order[i]` as community i. An entry of -1 leaves the number i unused."""

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from sbmcd.blockmodel.cores import Cores
 from sbmcd.blockmodel.prototypes import Prototypes, effective_dimensions
 from sbmcd.blockmodel.safeguards import has_collapsed, pins
 from sbmcd.config.fit import Machine, Settings
@@ -23,7 +24,7 @@ from sbmcd.neural.objective import resolve_loss
 from sbmcd.neural.training import History
 from sbmcd.workflows import predict
 from sbmcd.workflows.lesson import lesson_of
-from sbmcd.workflows.start import find_start, no_start
+from sbmcd.workflows.start import find_start, infers_cover, no_start
 from sbmcd.workflows.view import View, as_part, start_logits, undirected, view_of
 
 
@@ -115,6 +116,11 @@ def _fit_once(
         pinned = start.labels if collapsed else pins(labels, start.labels, memberships, settings)
         model = _with_output(model, pinned=pinned) if (pinned >= 0).any() else model
         found = predict.assignment(model, graph, view, memberships)
+        if infers_cover(graph, settings) and found.k > 1:
+            most = min(found.k, (settings.max_k or 2 * found.k) - found.k)
+            cores = Cores.find(view.inputs.links, found.matrix, most, settings.min_size, rng)
+            model = replace(model, parts=model.parts | {"cores": as_part(cores)})
+            found = predict.assignment(model, graph, view, memberships)
         order = np.argsort(-found.sizes, kind="stable")[: found.k]
         model, membership = _with_output(model, order=order), found.reordered(order)
     seconds["assign"] = time.perf_counter() - began

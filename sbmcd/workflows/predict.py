@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.blockmodel.columns import unfold
+from sbmcd.blockmodel.cores import Cores
 from sbmcd.blockmodel.overlap import further_memberships
 from sbmcd.blockmodel.prototypes import Prototypes
 from sbmcd.blockmodel.refinement import STEPS, BlockModel, probabilities, refine
@@ -141,13 +142,19 @@ def _cover(model: Model, view: View, memberships: np.ndarray) -> sparse.csr_arra
         shares[np.arange(len(labels)), labels] = 0
         held = np.isin(columns, labels) & (labels >= 0)[:, None]
         further = sparse.csr_array(np.minimum(shares, 1) * (held & (shares >= _PAPER_OVERLAP)))
-    further.data *= confidence[entry_rows(further)]
+    if "cores" in model.parts:
+        cores = Cores(**model.parts["cores"]).memberships(view.inputs.links, view.known)
+        further = sparse.hstack([further, cores], "csr")
+        first.resize(further.shape)
+    further.data *= confidence[entry_rows(further)] * (labels >= 0)[entry_rows(further)]
     return first + further
 
 
 def assignment(model: Model, graph: Graph, view: View, memberships: np.ndarray) -> Assignment:
-    """Under the start's community numbers."""
-    return Assignment(graph.ids, _cover(model, view, memberships), memberships, _columns(model))
+    """Under the start's community numbers. Any cores come after those, and have no column."""
+    cover, columns = _cover(model, view, memberships), _columns(model)
+    columns = np.pad(columns, (0, cover.shape[1] - len(columns)), constant_values=-1)
+    return Assignment(graph.ids, cover, memberships, columns)
 
 
 def _columns(model: Model) -> np.ndarray:

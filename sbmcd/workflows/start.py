@@ -6,8 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from sbmcd.blockmodel.assortative import EdgeSearch
+from sbmcd.blockmodel.coarsening import is_large
 from sbmcd.blockmodel.columns import WIDEST, fold
 from sbmcd.blockmodel.contextual import PointSearch
+from sbmcd.blockmodel.cores import without_twins
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.general import BlockSearch
 from sbmcd.blockmodel.lead import features_lead, has_structure
@@ -46,6 +48,12 @@ class Start:
     source: str | None
     parts: dict[str, Part]
     beat_rewirings: bool = False
+
+
+def infers_cover(graph: Graph, settings: Settings) -> bool:
+    """Whether overlap may change the number of communities, by joining twins and adding cores."""
+    free = settings.has_start and not settings.k and settings.resolution == 1
+    return settings.overlap and free and graph.edges > 0 and not is_large(graph.adjacency)
 
 
 def no_start(
@@ -110,6 +118,9 @@ def _search(
         else EdgeSearch(adjacency, graph.directed, rng, settings.overlap, observer)
     )
 
+    def distinct(labels: np.ndarray) -> np.ndarray:
+        return without_twins(links, labels) if infers_cover(graph, settings) else labels
+
     if described:
         reducer, descriptors = described
         agreement = Agreement.measure(descriptors, links, general)
@@ -131,12 +142,12 @@ def _search(
                 _explain_features(bool(graph.edges), trust, lead, observer)
                 parts |= {"smoothing": as_part(smoothing), "balance": {"trust": np.array(trust)}}
                 asked = settings if lead else replace(settings, max_k=1)
-                labels = _resolve(search, asked, graph.nodes, dense=True)
+                labels = distinct(_resolve(search, asked, graph.nodes, dense=True))
                 return Start(labels, labels.max() + 1, "features", parts)
         if not trust:
             _set_features_aside(parts, "they are unrelated to the edges", observer)
 
-    labels = _resolve(edges, settings, int(graph.linked.sum()), dense=general)
+    labels = distinct(_resolve(edges, settings, int(graph.linked.sum()), dense=general))
     if not settings.k and edges.infer().max() < edges.fewest:
         within = " inside any connected component" if edges.fewest > 1 else ""
         observer.note(f"No community structure{within}: a random graph would split as well.")

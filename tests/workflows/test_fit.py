@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from sbmcd.blockmodel.cores import without_twins
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.observer import Observer
@@ -218,3 +219,40 @@ def test_a_new_component_is_not_placed():
     model = run(graph_of(nx.barbell_graph(5, 0))).model
     grown = graph_of(nx.disjoint_union(nx.barbell_graph(5, 0), nx.path_graph(3)))
     assert predict(model, grown, MACHINE).labels[10:].tolist() == [-1] * 3
+
+
+def circles():
+    """Three loose groups of 50. The first 18 nodes of the first also form a clique."""
+    graph = nx.planted_partition_graph(3, 50, 0.3, 0.01, seed=0)
+    graph.add_edges_from(nx.complete_graph(18).edges)
+    return graph
+
+
+def members_of(membership):
+    return [set(np.flatnonzero(column)) for column in membership.matrix.T.toarray()]
+
+
+def test_overlap_finds_a_circle_within_a_circle():
+    graph = graph_of(circles())
+    result = run(graph, overlap=True)
+    found = members_of(result.membership)
+    for circle in (set(range(18)), *(set(range(first, first + 50)) for first in (0, 50, 100))):
+        assert max(len(circle & each) / len(circle | each) for each in found) > 0.75
+    assert (predict(result.model, graph, MACHINE).matrix != result.membership.matrix).nnz == 0
+    assert result.membership.softened(graph).matrix.sum(axis=1) == pytest.approx(1)
+    assert run(graph, overlap=True, max_k=3).membership.k == 3
+
+
+def test_a_new_node_joins_the_inner_circle_that_it_links_to():
+    grown = circles()
+    model = run(graph_of(grown), overlap=True).model
+    grown.add_edges_from((150, node) for node in range(16))
+    grown.add_edges_from((151, node) for node in range(30, 46))
+    inner = min(members_of(predict(model, graph_of(grown), MACHINE)), key=len)
+    assert 150 in inner and 151 not in inner
+
+
+def test_communities_that_grow_into_one_are_joined():
+    links = graph_of(nx.barbell_graph(20, 0)).adjacency
+    halves = np.repeat([0, 1, 2], [10, 10, 20])
+    assert without_twins(links, halves).tolist() == [0] * 20 + [1] * 20
