@@ -122,6 +122,13 @@ def test_finite_on_awkward_graphs_with_empty_communities(name, path, shape, bala
             assert torch.autograd.grad(loss, hard)[0].isfinite().all()
 
 
+def test_both_degree_corrections_agree_on_hard_memberships(path, rng, random_graph):
+    sums = GraphSums(random_graph(40, 0.2, directed=True), rng, path.device, path.dtype)
+    hard = path.tensor(np.eye(4)[np.arange(40) % 3])
+    forms = (sums.degree_corrections(hard, sums.blocks(hard), each) for each in (False, True))
+    torch.testing.assert_close(*forms)
+
+
 def test_block_sums_of_a_worked_example(path, rng):
     graph = sparse.csr_array(([2.0, 1.0, 3.0], ([0, 1, 1], [1, 0, 2])), shape=(3, 3))
     sums = GraphSums(graph, rng, path.device, path.dtype)

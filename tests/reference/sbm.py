@@ -14,11 +14,16 @@ def degree_correction(p, degrees):
     return (p @ p.sum(0)) * degrees / (p @ (p.T @ degrees))
 
 
-def rates(p, a, corrected, cap=torch.inf):
+def degree_over_mean(p, degrees):
+    """Eq. 6 for hard memberships: a degree over the mean degree of the node's community."""
+    return degrees / (p @ (p.T @ degrees / p.sum(0)))
+
+
+def rates(p, a, corrected, cap=torch.inf, correction=degree_correction):
     rate = p @ block_matrix(p, a).clamp(max=cap) @ p.T
     if not corrected:
         return rate
-    sending, receiving = (degree_correction(p, a.sum(axis)).clamp(max=cap) for axis in (1, 0))
+    sending, receiving = (correction(p, a.sum(axis)).clamp(max=cap) for axis in (1, 0))
     return torch.outer(sending, receiving) * rate
 
 
@@ -33,7 +38,8 @@ def combine(arcs, non_edges, balanced):
 
 def poisson(p, a, balanced, corrected=False):
     """Eq. 10 and 25."""
-    weight, present, absent = split(rates(p, a, corrected), a)
+    correction = degree_over_mean if balanced else degree_correction
+    weight, present, absent = split(rates(p, a, corrected, correction=correction), a)
     return combine(present - weight * present.log(), absent, balanced)
 
 

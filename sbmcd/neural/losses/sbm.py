@@ -36,9 +36,12 @@ def poisson(
 def poisson_dc(
     memberships: Tensor, graph: GraphSums, balanced: bool = True, regularizer: float = 0.0
 ) -> Tensor:
-    """`poisson` with the rate phi_u phi_v r, where phi is the degree correction of Eq. 6."""
+    """`poisson` with the rate phi_u phi_v r, where phi is the degree correction of Eq. 6.
+
+    The balanced form hardly charges for high rates, so it takes the phi that cannot be inflated.
+    """
     blocks = graph.blocks(memberships)
-    sending, receiving = graph.degree_corrections(memberships, blocks)
+    sending, receiving = graph.degree_corrections(memberships, blocks, per_member=balanced)
     source, target = sending * memberships @ blocks.matrix, receiving * memberships
     return _regularized(graph.over_dyads(source, target, *_POISSON, balanced), blocks, regularizer)
 

@@ -121,9 +121,17 @@ class GraphSums:
         counts = self.inner(memberships, self.adjacency @ memberships)
         return Blocks(counts, *self.inner(self._masses, memberships))
 
-    def degree_corrections(self, memberships: Tensor, blocks: Blocks) -> tuple[Tensor, Tensor]:
-        """Eq. 6 for each node as a source, from out-degrees, and as a target; nodes x 1 each."""
+    def degree_corrections(
+        self, memberships: Tensor, blocks: Blocks, per_member: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Eq. 6 for each node as a source, from out-degrees, and as a target; nodes x 1 each.
+
+        `per_member` mixes the communities' mean degrees in place of their totals. That is the
+        same for hard memberships, but a share in a large, sparse community no longer inflates it.
+        """
         totals = torch.stack([blocks.sizes, blocks.out_degrees, blocks.in_degrees], dim=1)
+        if per_member:
+            totals = totals / (blocks.sizes[:, None] + _EMPTY)
         size, sent, received = (memberships @ totals).split(1, dim=1)
         return (
             size * self.out_degrees[:, None] / (sent + _EMPTY),
