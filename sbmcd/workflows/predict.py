@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from threading import RLock
 
 import numba
 import numpy as np
@@ -28,6 +29,8 @@ from sbmcd.workflows.view import View, view_of
 
 _PAPER_OVERLAP = 0.5
 """Without a start, a node joins each community that has this share of its top probability."""
+_ONE_JOB = RLock()
+"""Thread counts are the process's, and numba's workqueue layer aborts if two threads enter it."""
 
 
 @contextmanager
@@ -36,10 +39,11 @@ def on_machine(machine: Machine, team: Team = ALONE) -> Iterator[None]:
     threads = machine.threads
     if not threads and team.local_size > 1:
         threads = max(numba.config.NUMBA_NUM_THREADS // team.local_size, 1)
-    if threads:
-        use_threads(threads)
-    with thread_limit(threads):
-        yield
+    with _ONE_JOB:
+        if threads:
+            use_threads(threads)
+        with thread_limit(threads):
+            yield
 
 
 def predict(

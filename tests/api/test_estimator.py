@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import pickle
 import random
 import re
@@ -158,7 +159,7 @@ def test_saves_a_report_and_a_plot(fitted, tmp_path):
     fitted.save_report(tmp_path / "report.html")
     fitted.save_plot(tmp_path / "plot.pdf")
     call = "sbmcd.CommunityDetector(epochs=3, threads=1).fit(graph, features)"
-    assert call in (tmp_path / "report.html").read_text()
+    assert call in (tmp_path / "report.html").read_text("utf-8")
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -221,8 +222,21 @@ assert not {"torch", "matplotlib", "sklearn", "networkx", "jinja2"} & set(sys.mo
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_fits_from_several_threads_without_openmp():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+import sbmcd
+graph = sbmcd.generate(k=3, nodes=300).adjacency
+def labels(_):
+    return tuple(sbmcd.CommunityDetector(epochs=50, threads=1).fit_predict(graph))
+assert len(set(ThreadPoolExecutor(3).map(labels, range(3)))) == 1
+"""
+    layer = {"NUMBA_THREADING_LAYER": "workqueue"}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | layer, check=True)
+
+
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    manual = (SAMPLE.parents[1] / "docs" / "api.md").read_text()
+    manual = (SAMPLE.parents[1] / "docs" / "api.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     exec("".join(re.findall(r"(?s)```python\n(.*?)```", manual)), names := {})
     assert names["scores"]["nmi"] > 0.9 and (tmp_path / "report.html").exists()
