@@ -1,5 +1,6 @@
 """Writes files so that a failure leaves what was there before."""
 
+import errno
 import io
 import os
 import secrets
@@ -68,8 +69,14 @@ class _Unbuffered(io.BufferedWriter):
 
     def write(self, data: Any) -> int:
         with _writing(self.shown):
-            count = super().write(data)
-            self.flush()
+            try:
+                count = super().write(data)
+                self.flush()
+            except OSError as error:
+                # This is how Windows reports a pipe whose reader has gone.
+                if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(self.fileno()).st_mode):
+                    raise BrokenPipeError from error
+                raise
         return count
 
     def close(self) -> None:
@@ -78,8 +85,9 @@ class _Unbuffered(io.BufferedWriter):
 
 
 def _open(where: Path | str | int, mode: str, shown: str) -> _Unbuffered:
+    """By `open`, which unlike `FileIO` gives UTF-8 to a Windows console as text."""
     with _writing(shown):
-        file = _Unbuffered(io.FileIO(where, mode, closefd=not isinstance(where, int)))
+        file = _Unbuffered(open(where, f"{mode}b", 0, closefd=not isinstance(where, int)))  # noqa: SIM115
     file.shown = shown
     return file
 
@@ -116,8 +124,10 @@ def _why_unwritable(path: str) -> str | None:
 
 def _identity(path: str, standard: int) -> tuple[int, int] | str | None:
     """The same for all names of one file; None for a device, which many may share."""
-    try:
+    with suppress(OSError):
         status = os.fstat(standard) if path == "-" else Path(path).stat()
-    except OSError:
-        return os.path.realpath(path)
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_ino:  # 0 for every file on some network drives
+            return status.st_dev, status.st_ino
+    return f"<{standard}>" if path == "-" else os.path.normcase(os.path.realpath(path))

@@ -1,11 +1,14 @@
+import errno
+import io
 import os
-import resource
 from pathlib import Path
 
 import pytest
 
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.formats.output import atomic_output, check_outputs
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links, modes and /dev")
 
 
 @pytest.fixture
@@ -16,13 +19,27 @@ def earlier(tmp_path, monkeypatch):
     return path
 
 
-def test_an_output_is_never_an_input(earlier):
-    Path("soft").symlink_to(earlier)
-    Path("hard").hardlink_to(earlier)
-    for name in ("./old.tsv", "soft", "hard"):
+@pytest.mark.parametrize("link", [Path.hardlink_to, pytest.param(Path.symlink_to, marks=posix)])
+def test_an_output_is_never_an_input(earlier, link):
+    link(Path("link"), earlier)
+    for name in ("./old.tsv", "link"):
         with pytest.raises(InputError, match="also an input"):
             check_outputs([name], [None, "old.tsv"])
-    check_outputs(["old.tsv", None, None, "/dev/null", "/dev/null"], ["other.tsv", "-"])
+    check_outputs(["old.tsv", None, None, os.devnull, os.devnull], ["other.tsv", "-"])
+
+
+def test_files_differ_on_a_drive_that_does_not_number_them(earlier, monkeypatch):
+    Path("other.tsv").touch()
+    numbered = Path.stat
+
+    def unnumbered(path, **keywords):
+        mode, _, *rest = numbered(path, **keywords)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(Path, "stat", unnumbered)
+    check_outputs(["old.tsv"], ["other.tsv"])
+    with pytest.raises(InputError, match="also an input"):
+        check_outputs(["./old.tsv"], ["old.tsv"])
 
 
 @pytest.mark.parametrize(
@@ -39,6 +56,7 @@ def test_unwritable_outputs(earlier, outputs, cause):
         check_outputs(outputs, [])
 
 
+@posix
 def test_replacing_keeps_links_and_permissions(earlier):
     earlier.chmod(0o600)
     Path("link").symlink_to(earlier)
@@ -56,6 +74,7 @@ def test_an_interrupt_leaves_the_earlier_file(earlier):
 
 
 def test_a_full_disk_leaves_every_earlier_file(earlier):
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     with pytest.raises(SbmcdError, match="Cannot write big"):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
@@ -68,6 +87,7 @@ def test_a_full_disk_leaves_every_earlier_file(earlier):
     assert (list(Path().iterdir()), earlier.read_text()) == ([earlier], "earlier")
 
 
+@posix
 def test_pipes(monkeypatch):
     reader, writer = os.pipe()
     with atomic_output(f"/dev/fd/{writer}") as file:
@@ -78,3 +98,22 @@ def test_pipes(monkeypatch):
         monkeypatch.setattr("sys.stdout", closed)
         with atomic_output(None) as file:
             file.write(b"nobody reads this")
+
+
+def test_windows_error_for_a_closed_pipe(earlier, monkeypatch):
+    class Refusing(io.FileIO):
+        def write(self, data):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    def refusing(where, mode, buffering, closefd):
+        return Refusing(where, mode, closefd)
+
+    monkeypatch.setattr("sbmcd.formats.output.open", refusing, raising=False)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed:
+        monkeypatch.setattr("sys.stdout", closed)
+        with atomic_output(None) as file:
+            file.write(b"nobody reads this")
+    with pytest.raises(SbmcdError, match="Invalid argument"), atomic_output("old.tsv") as file:
+        file.write(b"a file is no pipe")
