@@ -7,6 +7,9 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+needs_loopback = pytest.mark.skipif(os.name != "posix", reason="needs a named loopback interface")
 LOOPBACK = {
     "MASTER_ADDR": "127.0.0.1",
     "NCCL_SOCKET_IFNAME": "lo",

@@ -8,6 +8,8 @@ import pytest
 
 import sbmcd
 
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX users and modes")
+
 # One small kernel in the place of the real ones, which take many seconds to compile.
 KERNEL = """
 import numba

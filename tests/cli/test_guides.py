@@ -32,7 +32,7 @@ def test_flows(follow):
         subnet = found.node.str.split(".").str[2].astype(int)
         assert len(found) == hosts and found.community.nunique() == subnets
         assert (found.community == subnet - 1).mean() > 0.95
-    assert "os=windows" in Path("week-1.html").read_text()
+    assert "os=windows" in Path("week-1.html").read_text("utf-8")
 
 
 def test_survey(follow):

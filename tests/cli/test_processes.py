@@ -20,7 +20,9 @@ from sbmcd.metrics.agreement import nmi
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.load import load_graph
 from tests.cli import commands
-from tests.ranks import LOOPBACK, free_port, ranks
+from tests.ranks import LOOPBACK, free_port, needs_loopback, ranks
+
+pytestmark = needs_loopback
 
 SAMPLES = Path(__file__).parents[2] / "sample_graphs"
 KARATE, EDGES = SAMPLES / "karate/edges.tsv", SAMPLES / "attributed/edges.tsv"

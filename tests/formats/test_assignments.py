@@ -64,7 +64,7 @@ def test_other_programs_see_text_and_communities(files):
     found = Membership.from_labels(graph.ids, np.array([1, 0]))
     for name in ("f.csv", "f.xlsx", "f.graphml", "f.gexf"):
         write_assignments(found, graph, files.path(name))
-    assert Path(files.path("f.csv")).read_text().splitlines()[1:] == ["'=A1,1,1", "'@b,0,1"]
+    assert Path(files.path("f.csv")).read_bytes().splitlines()[1:] == [b"'=A1,1,1", b"'@b,0,1"]
     cell = openpyxl.load_workbook(files.path("f.xlsx")).active["A2"]
     assert (cell.value, cell.data_type) == ("=A1", "s")
     for network in (nx.read_graphml(files.path("f.graphml")), nx.read_gexf(files.path("f.gexf"))):

@@ -161,6 +161,7 @@ def test_compressed_standard_input(files, monkeypatch, pack):
     assert files.listed(load_graph("-", None, ReadOptions())) == WEIGHTED
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
 def test_process_substitution(files):
     reader, writer = os.pipe()
     os.write(writer, CLEAN.encode())

@@ -7,7 +7,9 @@ import pytest
 
 from sbmcd.core.team import ALONE
 from tests.neural import cases
-from tests.ranks import ranks
+from tests.ranks import needs_loopback, ranks
+
+pytestmark = needs_loopback
 
 
 @pytest.fixture(scope="module")

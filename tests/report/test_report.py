@@ -62,7 +62,7 @@ def test_the_page_the_summary_and_the_terminal_agree(sbmcd, tmp_path):
     files = SAMPLES / "attributed/edges.tsv", "--features", SAMPLES / "attributed/features.tsv"
     flags = "--k", 4, "--no-refine", "--seed", 3, "--report", report, "--summary", summary
     run = sbmcd("fit", *files, *flags, *QUICK)
-    page, profiles = parse(report.read_text()), json.loads(summary.read_text())["communities"]
+    page, profiles = parse(report.read_bytes()), json.loads(summary.read_text())["communities"]
 
     assert page.h1.text == "4 communities among 300 nodes"
     figures = ["graph", "adjacency", "blocks", "confidence", "loss"]
