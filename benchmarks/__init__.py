@@ -1,0 +1,1 @@
+"""Accuracy and speed benchmarks. Each module is a program."""
