@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.blockmodel.assortative import EdgeSearch
-from sbmcd.blockmodel.points import k_means, leading_axes, unit_rows
+from sbmcd.blockmodel.coarsening import is_large
+from sbmcd.blockmodel.points import k_means, leading_axes, means, nearest, unit_rows
 from sbmcd.blockmodel.refinement import BlockModel, Witnesses, probabilities
 from sbmcd.core.membership import one_hot, renumber
 
 _AXES = 64
 _EM_STEPS = 12
+_SAMPLE = 10_000
 
 
 class BlockSearch:
@@ -29,7 +31,11 @@ class BlockSearch:
         self.edges, self.rng = EdgeSearch(adjacency, directed, rng), rng
         linked = self.edges.adjacency.astype(np.float32)
         self.witnesses = Witnesses(linked, directed, np.empty((linked.shape[0], 0), np.float32))
-        self.tries = int(np.clip(200_000 / linked.nnz, 2, 12))
+        self.tries, self.steps = int(np.clip(200_000 / linked.nnz, 2, 12)), _EM_STEPS
+        self.sample = np.arange(linked.shape[0])
+        """The nodes that k-means sees."""
+        if is_large(linked):
+            self.tries, self.steps, self.sample = 1, 2, rng.permutation(self.sample)[:_SAMPLE]
 
     def infer(self) -> np.ndarray:
         return self.edges.everyone(self._inferred)
@@ -80,12 +86,18 @@ class BlockSearch:
         """Each vector beyond the first k may hold a pattern that is fainter than the strongest."""
         options = []
         for extra in range(self.tries):
-            labels = k_means(unit_rows(self._vectors[:, : k + extra // 2]), k, self.rng)
+            labels = self._clustered(unit_rows(self._vectors[:, : k + extra // 2]), k)
             memberships = self._soft(labels)
-            for _ in range(_EM_STEPS):
+            for _ in range(self.steps):
                 memberships = (memberships + probabilities(self._log_odds(memberships))) / 2
             options += [labels, renumber(memberships.argmax(axis=1))]
         return options
+
+    def _clustered(self, points: np.ndarray, k: int) -> np.ndarray:
+        if len(self.sample) == len(points) or k > len(self.sample):
+            return k_means(points, k, self.rng)
+        sample = points[self.sample]
+        return renumber(nearest(points, means(sample, k_means(sample, k, self.rng))[0]))
 
     def _soft(self, labels: np.ndarray) -> np.ndarray:
         return one_hot(labels).astype(np.float32).toarray()

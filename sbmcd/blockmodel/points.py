@@ -1,8 +1,11 @@
 """Geometry shared by the starts that cluster points: axes, means and k-means."""
 
+import operator
+
 import numpy as np
 from scipy import sparse
 
+from sbmcd.compute.products import product
 from sbmcd.compute.threads import in_chunks
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
@@ -25,12 +28,21 @@ def leading_axes(
     """The leading right singular vectors of matrix - mean, as columns (Halko et al. 2011)."""
     if sparse.issparse(matrix) and matrix.nnz > 0.08 * matrix.shape[0] * matrix.shape[1]:
         matrix = matrix.toarray()
-    width = matrix.shape[1]
+    times = product if sparse.issparse(matrix) else operator.matmul
+    width, transposed = matrix.shape[1], matrix.T.tocsr() if sparse.issparse(matrix) else matrix.T
     span = rng.standard_normal((width, min(most + 16, width)), np.float32)
-    for _ in range(passes):
-        projected = matrix @ span - mean @ span
-        span = np.linalg.qr(matrix.T @ projected - np.outer(mean, projected.sum(axis=0)))[0]
-    return span @ principal_axes(matrix @ span - mean @ span, most)[0]
+    for left in reversed(range(passes)):
+        projected = times(matrix, span) - mean @ span
+        span = times(transposed, projected) - np.outer(mean, projected.sum(axis=0))
+        span = _spread_out(span) if left else np.linalg.qr(span)[0]
+    return span @ principal_axes(times(matrix, span) - mean @ span, most)[0]
+
+
+def _spread_out(span: np.ndarray) -> np.ndarray:
+    """Nearly orthonormal columns with the same span, in a tenth of the time that QR takes."""
+    exact = span.astype(np.float64)
+    squares, turn = np.linalg.eigh(exact.T @ exact)
+    return (exact @ (turn / np.sqrt(np.abs(squares) + 1e-14 * squares[-1] + 1e-300))).astype("f")
 
 
 def means(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,10 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from sbmcd.blockmodel.points import closeness, k_means, means
+from sbmcd.blockmodel.points import closeness, k_means, means, nearest
+from sbmcd.compute.threads import in_threads
+from sbmcd.core.membership import renumber
 
 _NEIGHBOURS = 10
 _CELL = 1000
+_SAMPLE = 50_000
 _CELLS_SEARCHED = 8
 _QUERIES_AT_ONCE = 256
 
@@ -19,20 +22,25 @@ def neighbour_graph(points: np.ndarray) -> sparse.csr_array:
     """
     n = len(points)
     wanted = min(_NEIGHBOURS, max(int(n**0.5), 1), n - 1)
-    cells = k_means(points, 1 + (n - 1) // _CELL, np.random.default_rng(0), steps=5)
+    rng, sample = np.random.default_rng(0), points[:: 1 + n // _SAMPLE]
+    seeds = k_means(sample, min(1 + (n - 1) // _CELL, len(sample)), rng, steps=5)
+    cells = seeds if len(sample) == n else renumber(nearest(points, means(sample, seeds)[0]))
     centres = means(points, cells)[0]
     members = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
-    sources, targets = [], []
-    for cell, nearness in enumerate(closeness(centres, centres)):
+
+    def search(cell: int) -> np.ndarray:
+        """The ends of the arcs from this cell's points."""
+        nearness = closeness(centres[[cell]], centres)[0]
         nearness[cell] = np.inf
         pool = np.concatenate([members[c] for c in np.argsort(-nearness)[:_CELLS_SEARCHED]])
-        count, candidates = min(wanted, len(pool) - 1), points[pool]
+        count, candidates, targets = min(wanted, len(pool) - 1), points[pool], []
         for start in range(0, len(members[cell]), _QUERIES_AT_ONCE):
             queries = members[cell][start : start + _QUERIES_AT_ONCE]
             distances = -closeness(points[queries], candidates)
             np.fill_diagonal(distances[:, start:], np.inf)
             targets.append(pool[np.argpartition(distances, count, axis=1)[:, :count]].ravel())
-            sources.append(np.repeat(queries, count))
-    ends = np.concatenate(sources), np.concatenate(targets)
+        return np.stack([np.repeat(members[cell], count), np.concatenate(targets)])
+
+    ends = tuple(np.hstack(in_threads(search, range(len(centres)))))
     arcs = sparse.csr_array((np.ones(len(ends[0])), ends), shape=(n, n))
     return arcs.maximum(arcs.T).tocsr()

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sbmcd.blockmodel import coarsening, contextual, miniature
+from sbmcd.blockmodel import coarsening, contextual, general, miniature
 from sbmcd.compute import threads
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
-from sbmcd.features import embedding
+from sbmcd.features import embedding, neighbours
 from sbmcd.metrics.agreement import nmi
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import predict
-from tests.graphs import graph_of, planted
+from tests.graphs import blocks, graph_of, planted
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +49,8 @@ def test_a_directed_graph():
     assert nmi(run(one_way).membership.labels, truth.labels) > 0.97
 
 
-def test_features_alone():
+def test_features_alone(monkeypatch):
+    monkeypatch.setattr(neighbours, "_SAMPLE", 1000)
     graph, truth = planted(True, nodes=3000, k=4, feature_dim=20)
     alone = Graph(graph.ids, sparse.csr_array((3000, 3000)), features=graph.features)
     assert nmi(run(alone).membership.labels, truth.labels) > 0.9
@@ -70,3 +71,9 @@ def test_weights_that_alone_show_the_communities():
     arcs.data = np.where(truth.labels[arcs.row] == truth.labels[arcs.col], 20.0, 1.0)
     weighted = replace(graph, adjacency=arcs.tocsr(), weighted=True)
     assert nmi(run(weighted).membership.labels, truth.labels) > 0.9
+
+
+def test_blocks_that_link_across(monkeypatch):
+    monkeypatch.setattr(general, "_SAMPLE", 300)
+    adjacency, labels = blocks(0.05 * (1 - np.eye(3)), 400)
+    assert nmi(run(graph_of(adjacency), structure="general").membership.labels, labels) > 0.97
