@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,11 +10,12 @@ from scipy import sparse
 
 from sbmcd.config.generate import GenerateOptions
 from sbmcd.config.keywords import from_keywords
-from sbmcd.config.reading import ReadOptions
+from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.core.graph import Graph
 from sbmcd.errors import InputError
 from sbmcd.formats.groupings import as_membership, is_bare
-from sbmcd.formats.labels import read_labels
+from sbmcd.formats.labels import read_labels, read_truth
+from sbmcd.formats.objects import is_path
 from sbmcd.synthetic import planted
 from sbmcd.workflows.evaluate import against_graph, against_truth
 from sbmcd.workflows.objects import load_objects
@@ -55,15 +56,19 @@ def score(
     truth: CommunitiesLike = None,
     *,
     graph: GraphLike = None,
-    truth_column: str | None = None,
     overlap: bool = False,
     labelled_only: bool = False,
     **reading: Any,
 ) -> dict[str, Any]:
-    """What `sbmcd eval --json` prints. Bare labels are of the graph's nodes, else of 0, 1, 2..."""
+    """What `sbmcd eval --json` prints. Bare labels are of the graph's nodes, else of 0, 1, 2...
+
+    `reading` takes the flags that read the graph and the truth, such as `truth_column="team"`.
+    """
     if truth is None and graph is None:
         raise InputError("Nothing to score against. Give truth, graph or both.")
-    options = from_keywords(ReadOptions, reading)
+    about_truth = {item.name: reading.pop(item.name, None) for item in fields(TruthOptions)}
+    layout, options = from_keywords(TruthOptions, about_truth), from_keywords(ReadOptions, reading)
+    layout.check_given(truth if is_path(truth) else None)
     given = None if graph is None else load_objects(graph, False, options)
     nodes = given.nodes if given else None
     if nodes is None and is_bare(found) and is_bare(truth):
@@ -71,7 +76,11 @@ def score(
     communities = as_membership(found, nodes)
     scores = against_graph(communities, given.graph) if given else {}
     if truth is not None:
-        known = as_membership(truth, nodes, truth_column)
+        known = (
+            read_truth(os.fspath(truth), layout, options)
+            if is_path(truth)
+            else as_membership(truth, nodes)
+        )
         scores |= against_truth(communities, known, overlap, labelled_only)
     return scores
 

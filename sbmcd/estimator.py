@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.assignment import Assignment
+from sbmcd.core.graph import Matrix
 from sbmcd.core.model import Model, Result
 from sbmcd.core.notes import Notebook
 from sbmcd.errors import InputError, SbmcdError
@@ -131,11 +132,20 @@ class CommunityDetector:
         return assignment.labels[given.rows]
 
     def predict_proba(
-        self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
-    ) -> np.ndarray:
-        """Nodes x community numbers. A row sums to 1, or to 0 if nothing places the node."""
+        self,
+        graph: GraphLike = None,
+        features: FeaturesLike = None,
+        *,
+        sparse_output: bool = False,
+        **reading: Any,
+    ) -> Matrix:
+        """Nodes x community numbers. A row sums to 1, or to 0 if nothing places the node.
+
+        With `sparse_output` it is a CSR array, which stays small where communities are many.
+        """
         given, assignment = self._assign(graph, features, reading)
-        return assignment.softened(given.graph).matrix[given.rows].toarray()
+        probabilities = assignment.softened(given.graph).matrix[given.rows]
+        return probabilities if sparse_output else probabilities.toarray()
 
     def predict_communities(
         self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
@@ -230,9 +240,8 @@ class CommunityDetector:
     def _assign(
         self, graph: GraphLike, features: FeaturesLike, reading: dict[str, Any]
     ) -> tuple[Given, Assignment]:
-        model, options = self._model, from_keywords(ReadOptions, reading)
-        if options.directed is None:
-            options = replace(options, directed=model.directed)
+        model = self._model
+        options = from_keywords(ReadOptions, reading).or_directed(model.directed)
         given = load_objects(graph, features, options, encoding=model.encoding)
 
         from sbmcd.workflows.predict import predict

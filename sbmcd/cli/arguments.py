@@ -1,9 +1,15 @@
-"""The arguments that `fit` and `predict` share."""
+"""The arguments that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+
+def file_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="FILE", help=help)
+
+
+ModelPath = Annotated[str, typer.Argument(metavar="MODEL", help="A file from fit --save-model.")]
 Edges = Annotated[
     str | None,
     typer.Argument(metavar="EDGES", help="An edge list or graph file; - for standard input."),

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from sbmcd.cli.arguments import DryRun, Features
+from sbmcd.cli.arguments import DryRun, Features, file_option
 from sbmcd.cli.console import Terminal, say
 from sbmcd.cli.startup import importing
 from sbmcd.config.compare import Comparison
 from sbmcd.config.fit import Machine
-from sbmcd.config.reading import ReadOptions
+from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.core.observer import SILENT
 from sbmcd.errors import InputError
 
@@ -29,10 +29,6 @@ _WITHOUT = {
 }
 
 
-def _file(help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar="FILE", help=help)
-
-
 def compare(
     *,
     edges: Annotated[
@@ -40,15 +36,16 @@ def compare(
         typer.Argument(metavar="EDGES", help="An edge list or graph file; - for standard input."),
     ],
     features: Features = None,
-    truth: Annotated[str | None, _file("The known communities, to score against.")] = None,
-    truth_column: Annotated[
-        str | None, typer.Option(metavar="COL", help="Column of --truth that holds the labels.")
-    ] = None,
+    truth: Annotated[str | None, file_option("The known communities, to score against.")] = None,
+    truth_options: TruthOptions,
     output: Annotated[
-        str | None, _file("Write the table after each trial: .tsv or .json.", "--output", "-o")
+        str | None,
+        file_option("Write the table after each trial: .tsv or .json.", "--output", "-o"),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="JSON, with every trial.")] = False,
-    log: Annotated[str | None, _file("Keep the trials here, and skip those it holds.")] = None,
+    log: Annotated[
+        str | None, file_option("Keep the trials here, and skip those it holds.")
+    ] = None,
     dry_run: DryRun = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the table.")] = False,
     comparison: Comparison,
@@ -62,7 +59,7 @@ def compare(
     sbmcd compare edges.csv --features nodes.csv --truth groups.csv --preset paper --log log.jsonl
     sbmcd compare edges.csv --losses my_losses:ratio_cut,mincut --encoders gcn,gat -o table.tsv
     """
-    from sbmcd.formats.labels import read_labels
+    from sbmcd.formats.labels import read_truth
     from sbmcd.formats.output import check_outputs
     from sbmcd.formats.source import check_one_stdin
     from sbmcd.formats.trials import read_log, write_log, write_table
@@ -73,13 +70,12 @@ def compare(
     if suffix not in ("", ".tsv", ".txt", ".json"):
         raise InputError(f"Cannot write the table as {suffix}. Give -o a .tsv or .json file.")
     check_one_stdin(edges, features, truth)
-    if truth is None and truth_column is not None:
-        raise InputError("--truth-column needs --truth.")
+    truth_options.check_given(truth)
     check_outputs([output or "-", log], [edges, features, truth])
     as_json, finished = as_json or suffix == ".json", read_log(log) if log else {}
     observer = SILENT if quiet and not dry_run else Terminal()
     graph = load_graph(edges, features, reading, observer)
-    known = None if truth is None else read_labels(truth, truth_column, observer)
+    known = None if truth is None else read_truth(truth, truth_options, reading, observer)
     if dry_run:
         return
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sbmcd.cli.console import Terminal
-from sbmcd.config.reading import ReadOptions
+from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.errors import InputError
 
 _LINES = {
@@ -34,13 +34,7 @@ def evaluate(
     truth: Annotated[
         str | None, typer.Argument(metavar="TRUTH", help="The known communities.")
     ] = None,
-    truth_column: Annotated[
-        str | None, typer.Option(metavar="COL", help="Column of TRUTH that holds the labels.")
-    ] = None,
-    per_line: Annotated[
-        bool | None,
-        typer.Option(help="Each line of TRUTH is a community. By default its shape decides."),
-    ] = None,
+    known: TruthOptions,
     edges: Annotated[
         str | None,
         typer.Option("--edges", metavar="EDGES", help="The graph, for scores that need no truth."),
@@ -63,10 +57,9 @@ def evaluate(
     """
     if truth is None and edges is None:
         raise InputError("Nothing to score against. Give TRUTH, --edges EDGES or both.")
-    if truth is None and truth_column is not None:
-        raise InputError("--truth-column needs a TRUTH file.")
+    known.check_given(truth)
 
-    from sbmcd.formats.labels import read_labels
+    from sbmcd.formats.labels import read_labels, read_truth
     from sbmcd.formats.source import check_one_stdin
     from sbmcd.workflows.evaluate import against_graph, against_truth
 
@@ -75,9 +68,9 @@ def evaluate(
     scores: dict[str, Any] = {}
     communities = read_labels(found, observer=terminal)
     if truth is not None:
-        known = read_labels(truth, truth_column, terminal, per_line)
+        labels = read_truth(truth, known, reading, terminal)
         with terminal.stage("Scoring"):
-            scores = against_truth(communities, known, overlap, labelled_only, terminal)
+            scores = against_truth(communities, labels, overlap, labelled_only, terminal)
     if edges is not None:
         from sbmcd.workflows.load import load_graph
 

@@ -5,11 +5,9 @@ import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
+from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet, file_option
 from sbmcd.cli.console import Terminal, say
 from sbmcd.cli.launch import join, leave
 from sbmcd.cli.recap import command_line, recap
@@ -20,21 +18,19 @@ from sbmcd.core.notes import Notebook
 from sbmcd.core.observer import SILENT
 
 
-def _file(help: str) -> Any:
-    return typer.Option(metavar="FILE", help=help)
-
-
 def fit(
     *,
     edges: Edges = None,
     features: Features = None,
     output: Output = None,
-    report: Annotated[str | None, _file("Write a report, as one offline HTML page.")] = None,
-    plot: Annotated[str | None, _file("Draw the communities: .png, .svg or .pdf.")] = None,
-    summary: Annotated[str | None, _file("Write k, profiles and settings as JSON.")] = None,
+    report: Annotated[str | None, file_option("Write a report, as one offline HTML page.")] = None,
+    plot: Annotated[str | None, file_option("Draw the communities: .png, .svg or .pdf.")] = None,
+    summary: Annotated[str | None, file_option("Write k, profiles and settings as JSON.")] = None,
     memberships: Memberships = None,
-    save_model: Annotated[str | None, _file("Write the model, for predict.")] = None,
-    match: Annotated[str | None, _file("Number the communities like this earlier output.")] = None,
+    save_model: Annotated[str | None, file_option("Write the model, for predict.")] = None,
+    match: Annotated[
+        str | None, file_option("Number the communities like this earlier output.")
+    ] = None,
     dry_run: DryRun = False,
     quiet: Quiet = False,
     settings: Settings,

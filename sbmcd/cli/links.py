@@ -1,11 +1,10 @@
 """`sbmcd links`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from sbmcd.cli.arguments import DryRun, Features
+from sbmcd.cli.arguments import DryRun, Features, ModelPath
 from sbmcd.cli.console import Terminal
 from sbmcd.cli.startup import importing
 from sbmcd.config.fit import Machine
@@ -16,9 +15,7 @@ from sbmcd.core.observer import SILENT
 
 def links(
     *,
-    model_path: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A file from fit --save-model.")
-    ],
+    model_path: ModelPath,
     edges: Annotated[
         str, typer.Argument(metavar="EDGES", help="The known edges; - for standard input.")
     ],
@@ -57,12 +54,11 @@ def links(
     observer = SILENT if quiet and not dry_run else Terminal()
     check_outputs([output or "-"], inputs)
     model = read_model(model_path)
-    if reading.directed is None:
-        reading = replace(reading, directed=model.directed)
+    reading = reading.or_directed(model.directed)
     graph = load_graph(edges, features, reading, observer, model.encoding)
     check_links(graph, output)
     if asked.pairs is not None:
-        layout = Layout(text_encoding=reading.text_encoding)
+        layout = Layout(comment=reading.comment, text_encoding=reading.text_encoding)
         pairs = read_pairs(open_source(asked.pairs, layout, observer), graph.ids, reading)
     if dry_run:
         return

@@ -1,11 +1,6 @@
 """`sbmcd predict`."""
 
-from dataclasses import replace
-from typing import Annotated
-
-import typer
-
-from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet
+from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, ModelPath, Output, Quiet
 from sbmcd.cli.console import Terminal, say
 from sbmcd.cli.launch import join, leave
 from sbmcd.cli.startup import importing
@@ -16,9 +11,7 @@ from sbmcd.core.observer import SILENT
 
 def predict(
     *,
-    model_path: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A file from fit --save-model.")
-    ],
+    model_path: ModelPath,
     edges: Edges = None,
     features: Features = None,
     output: Output = None,
@@ -45,8 +38,7 @@ def predict(
     observer = Terminal() if team.leads and (dry_run or not quiet) else SILENT
     check_outputs([output or "-", memberships] if team.leads else [], [model_path, edges, features])
     model = read_model(model_path)
-    if reading.directed is None:
-        reading = replace(reading, directed=model.directed)
+    reading = reading.or_directed(model.directed)
     graph = load_graph(edges, features, reading, observer, model.encoding, team)
     check_assignments(graph, output)
     check_assignments(graph, memberships)

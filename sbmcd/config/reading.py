@@ -1,10 +1,10 @@
 """How input files are read."""
 
-import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
-from sbmcd.config.option import Options, option
+from sbmcd.config.option import Options, flag, option
 from sbmcd.errors import InputError
 
 FORMATS = (
@@ -81,15 +81,17 @@ class ReadOptions(Options):
         super().__post_init__()
         if self.unweighted and self.weight:
             raise InputError("--weight and --unweighted contradict each other. Give one of them.")
-        for separator in (self.separator, self.feature_separator):
-            if separator not in (None, "tab", "space", "\\t") and len(str(separator)) != 1:
-                raise InputError(f"A separator is one character, tab or space, not '{separator}'.")
+        _check_separators(self.separator, self.feature_separator)
         try:
-            codecs.lookup(self.text_encoding or "utf-8")
-        except LookupError:
+            "a".encode(self.text_encoding or "utf-8")
+        except (LookupError, ValueError):
             raise InputError(
                 f"--text-encoding must be a name such as cp1251, not {self.text_encoding}."
             ) from None
+
+    def or_directed(self, directed: bool) -> Self:
+        """With a model's direction, unless one was asked for."""
+        return replace(self, directed=directed) if self.directed is None else self
 
     @property
     def edge_layout(self) -> Layout:
@@ -98,14 +100,42 @@ class ReadOptions(Options):
 
     @property
     def feature_layout(self) -> Layout:
-        return Layout(
-            self.feature_format,
-            self.feature_separator,
-            self.feature_header,
-            self.feature_skip_rows,
-            self.feature_sheet,
-            self.comment,
-            self.decimal,
-            self.text_encoding,
-            prefix="feature-",
-        )
+        own = (self.feature_format, self.feature_separator, self.feature_header)
+        place = (self.feature_skip_rows, self.feature_sheet)
+        return Layout(*own, *place, self.comment, self.decimal, self.text_encoding, "feature-")
+
+
+@dataclass(frozen=True)
+class TruthOptions(Options):
+    """The flags of every command that reads known communities."""
+
+    truth_column: str | None = option(
+        None, "Column of the truth that holds the labels.", metavar="COL"
+    )
+    per_line: bool | None = option(
+        None, "Each line of the truth is a community. By default its shape decides."
+    )
+    truth_separator: str | None = _override("As --separator, for the truth.", metavar="SEP")
+    truth_header: bool | None = _override("As --header, for the truth.")
+    truth_skip_rows: int | None = _override("As --skip-rows, for the truth.", metavar="N", low=0)
+    truth_sheet: str | None = _override("As --sheet, for the truth.", metavar="NAME")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_separators(self.truth_separator)
+
+    def layout(self, reading: ReadOptions) -> Layout:
+        own = (self.truth_separator, self.truth_header, self.truth_skip_rows, self.truth_sheet)
+        return Layout(None, *own, reading.comment, reading.decimal, reading.text_encoding, "truth-")
+
+    def check_given(self, truth: object) -> None:
+        """Refuse flags that have no file to apply to."""
+        for name, value in vars(self).items():
+            if truth is None and value is not None:
+                raise InputError(f"{flag(name)} needs a TRUTH file.")
+
+
+def _check_separators(*separators: str | None) -> None:
+    for separator in separators:
+        if separator not in (None, "tab", "space", "\\t") and len(str(separator)) != 1:
+            raise InputError(f"A separator is one character, tab or space, not '{separator}'.")

@@ -4,17 +4,14 @@ import os
 from collections.abc import Hashable, Sequence, Set
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
-from sbmcd.core.ids import canonical
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
-from sbmcd.formats.labels import read_labels
+from sbmcd.formats.labels import Listing, read_labels
 from sbmcd.formats.objects import is_path
 
-_NO_LABEL = ("-1", "-1.0", "None", "nan", "<NA>")
+_NO_LABEL = ("None", "nan", "<NA>")
 
 
 def is_bare(value: Any) -> bool:
@@ -24,12 +21,10 @@ def is_bare(value: Any) -> bool:
     return not any(isinstance(item, Set | list) for item in value)
 
 
-def as_membership(
-    value: Any, nodes: Sequence[Hashable] | None = None, column: str | None = None
-) -> Membership:
-    """`nodes` is whose bare labels are; by default those of 0, 1, 2... `column` is for a path."""
+def as_membership(value: Any, nodes: Sequence[Hashable] | None = None) -> Membership:
+    """`nodes` is whose bare labels are; by default those of 0, 1, 2..."""
     if is_path(value):
-        return read_labels(os.fspath(value), column)
+        return read_labels(os.fspath(value))
     if not hasattr(value, "__len__") or getattr(value, "ndim", 1) != 1 or not len(value):
         raise InputError(
             f"This {type(value).__name__} holds no communities. Give a path, a label for each "
@@ -46,9 +41,6 @@ def as_membership(
         pairs = [(node, label) for label, members in enumerate(value) for node in members]
         pairs += [(node, None) for node in nodes or ()]
 
-    ids, rows = canonical(pa.array([str(node) for node, _ in pairs], pa.string()))
-    labels = np.array([str(label) for _, label in pairs])
-    placed = ~np.isin(labels, _NO_LABEL)
-    names, columns = np.unique(labels[placed], return_inverse=True)
-    entries = np.ones(len(columns)), (rows[placed], columns)
-    return Membership(ids, sparse.csr_array(entries, (len(ids), len(names))).sign())
+    ids = pa.array([str(node) for node, _ in pairs], pa.string())
+    labels = ["" if str(label) in _NO_LABEL else str(label) for _, label in pairs]
+    return Listing(ids, pa.array(labels, pa.string())).by_name()[0]

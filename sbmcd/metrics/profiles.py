@@ -86,5 +86,7 @@ def block_matrix(graph: Graph, members: sparse.csr_array) -> np.ndarray:
     """The mean weight from a member of one community to another node of each: k x k."""
     members = members.sign()
     sizes = members.sum(axis=0)
-    pairs = np.outer(sizes, sizes) - (members.T @ members).toarray()
-    return (members.T @ graph.adjacency @ members).toarray() / np.maximum(pairs, 1)
+    means = (members.T @ graph.adjacency @ members).tocsr()
+    shared = (members.T @ members).multiply(means.sign())
+    pairs = means.sign().multiply(sizes[:, None]).multiply(sizes) - shared
+    return means.multiply(pairs.power(-1)).toarray()

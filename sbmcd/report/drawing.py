@@ -42,7 +42,7 @@ def caption(graph: Graph, membership: Membership) -> str:
         "Each dot is a node, coloured by community.": True,
         "Larger dots have more neighbours.": graph.edges,
         "Without edges, distances mean nothing.": not graph.edges,
-        "A dot's core shows its second community.": membership.overlapping,
+        "A dot's centre shows its second community.": membership.overlapping,
         "Grey nodes have no community.": (membership.labels < 0).any(),
         "Ids are shown where there is room.": graph.nodes <= NAMED_NODES,
         "Direction is not drawn.": graph.directed,

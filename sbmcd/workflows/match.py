@@ -10,7 +10,7 @@ from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.model import Result
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
-from sbmcd.formats.earlier import read_earlier
+from sbmcd.formats.labels import read_earlier
 from sbmcd.metrics.succession import successors
 
 

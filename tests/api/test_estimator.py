@@ -103,6 +103,8 @@ def test_networkx_nodes_come_back_as_they_were():
     assert found.predict_communities(network) == found.communities_
     assert found.block_matrix_.tolist() == [[1, 0], [0, 1]]
     assert found.predict_proba(network).sum(axis=1) == pytest.approx([1] * 16 + [0])
+    stored = found.predict_proba(network, sparse_output=True)
+    assert stored.toarray().tolist() == found.predict_proba(network).tolist()
 
 
 def test_a_matrix_follows_a_networkx_graphs_order():

@@ -39,6 +39,16 @@ def test_nodes_are_joined_by_id(scores):
     assert mixed["pairwise_f1"] == pytest.approx(1 / 3)
 
 
+def test_flags_override_the_layout_of_the_truth(scores, sbmcd, tmp_path):
+    text = "1 2 3\nx:y\na:Щ\nb:Щ\nc:Щ\nd:Ю\ne:Ю\nf:Ю\n"
+    (tmp_path / "odd.txt").write_bytes(text.encode("cp1251"))
+    flags = "--truth-separator", ":", "--truth-skip-rows", 1, "--text-encoding", "cp1251"
+    found = scores("found.tsv", "odd.txt", *flags, "--truth-header")
+    assert (found["nmi"], found["k_true"]) == (1, 2)
+    assert scores("found.tsv", "odd.txt", *flags, "--no-truth-header")["k_true"] == 3
+    assert "Rename one of: side, mix" in sbmcd("eval", "truth.csv", "found.tsv").err
+
+
 def test_partitions_are_scored_on_the_labelled_nodes(sbmcd):
     run = sbmcd("eval", "found.tsv", "partial.tsv")
     lines = [" ".join(line.split()) for line in run.out.splitlines()]

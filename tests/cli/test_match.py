@@ -41,7 +41,7 @@ def test_numbers_last_from_week_to_week(sbmcd, tmp_path, kind):
     ("earlier", "cause"),
     [
         ("node\tcommunity\nzz\t0\n", "none of its ids, such as 'zz'"),
-        ("node\tcommunity\na0\t0\na1\tred\n", "line 3: 'red' in community"),
+        ("node\tcommunity\na0\t0\na1\tred\n", "line 3: 'red' is not a community's number"),
         ("node\tcommunity\na0\t99999999999\n", "from -1 to 999999"),
         ("node\tage\theight\na0\t3\t4\n", "no column is headed community"),
     ],

@@ -11,7 +11,7 @@ from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
 from sbmcd.formats.assignments import check_assignments, write_assignments
-from sbmcd.formats.labels import read_labels
+from sbmcd.formats.labels import read_earlier, read_labels
 
 AWKWARD = [
     '"q',
@@ -57,6 +57,7 @@ def test_round_trip(files, extension, overlap):
     found = read_labels(path)
     assert found.ids.to_pylist() == graph.ids.to_pylist()
     assert found.matrix.toarray().tolist() == matrix.tolist()
+    assert read_earlier(path).matrix.toarray().tolist() == np.sign(matrix).tolist()
 
 
 def test_other_programs_see_text_and_communities(files):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.errors import InputError
 from sbmcd.formats.labels import read_labels
 
@@ -61,7 +62,7 @@ def test_choosing_the_column(groups):
     table = "id,sex,year\na,f,1\nb,m,1\nc,f,2\n"
     assert groups(table, column="Year") == groups(table, column="3") == ["ab", "c"]
     with pytest.raises(InputError, match="--truth-column one of: sex, year"):
-        groups(table)
+        groups(table, layout=TruthOptions().layout(ReadOptions()))
     gml = "graph [ node [ id 1 value 7 ] node [ id 2 value 7 ] node [ id 3 value 8 ] ]"
     assert groups(gml, column="value") == ["12", "3"]
 
@@ -71,3 +72,20 @@ def test_arrays(groups, files):
     assert groups(name="y.npy") == ["01", "3"]
     np.savez(files.path("y.npz"), adj=np.eye(3), labels=[[1, 0], [1, 1], [0, 1]])
     assert groups(name="y.npz") == ["01", "12"]
+
+
+def test_na_is_no_label_even_where_most_nodes_have_none(groups):
+    assert groups("".join(f"n{i},NA\n" for i in range(300)) + "a,0\nb,0\nc,1\n") == ["ab", "c"]
+
+
+@pytest.mark.parametrize(
+    ("label", "note"), [("Red", "'Red' and 'red' look alike"), ("NA", "'NA' is a community")]
+)
+def test_doubtful_labels_are_pointed_out(groups, files, label, note):
+    assert groups(f"id,team\na,red\nb,red\nc,{label}\n", observer=files) == ["ab", "c"]
+    assert note in files.notes
+
+
+def test_a_cut_off_row_does_not_turn_confidences_into_communities(groups):
+    with pytest.raises(InputError, match="line 6: expected 3 fields but found 2"):
+        groups("1 0 0.9\n2 0 0.8\n3 1 0.7\n4 1 0.6\n5 1 0.9\n6 1")
