@@ -26,7 +26,7 @@ class Terminal(Observer):
 
     @contextmanager
     def stage(self, title: str, steps: int | None = None) -> Iterator[Callable[[], None]]:
-        if not sys.stderr.isatty():
+        if not self._draws:
             yield lambda: None
             return
         bars = self._bars
@@ -36,6 +36,11 @@ class Terminal(Observer):
             task = bars.add_task(title, total=steps, left="left" if steps else "")
             ending.callback(bars.remove_task, task)
             yield lambda: bars.advance(task)
+
+    @cached_property
+    def _draws(self) -> bool:
+        """Asked once: while bars show, standard error is a proxy, which older Rich calls no tty."""
+        return sys.stderr.isatty()
 
     @cached_property
     def _bars(self) -> "Progress":
