@@ -45,9 +45,10 @@ def fit(
     sbmcd fit flows.csv --directed --source src --target dst --weight bytes
     sbmcd fit week2.csv --match week1.tsv -o week2.tsv
     """
-    from sbmcd.formats.assignments import check_assignments, write_assignments
+    from sbmcd.formats.assignments import write_assignments
     from sbmcd.formats.output import atomic_output, check_outputs
     from sbmcd.formats.source import check_one_stdin
+    from sbmcd.formats.writers import check_format
     from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
@@ -59,8 +60,8 @@ def fit(
     check_outputs(outputs if team.leads else [], [edges, features, match])
     check_names(report, plot)
     graph = load_graph(edges, features, reading, observer, team=team)
-    check_assignments(graph, output)
-    check_assignments(graph, memberships)
+    check_format(graph, output)
+    check_format(graph, memberships)
     if match:
         from sbmcd.workflows.match import load_earlier, renumber_like
 

@@ -27,10 +27,11 @@ def predict(
     sbmcd predict model.sbmcd next-week.csv -o communities.csv
     sbmcd predict model.sbmcd edges.csv --features nodes.csv --memberships soft.tsv
     """
-    from sbmcd.formats.assignments import check_assignments, write_assignments
+    from sbmcd.formats.assignments import write_assignments
     from sbmcd.formats.model import read_model
     from sbmcd.formats.output import check_outputs
     from sbmcd.formats.source import check_one_stdin
+    from sbmcd.formats.writers import check_format
     from sbmcd.workflows.load import load_graph
 
     check_one_stdin(model_path, edges, features)
@@ -40,8 +41,8 @@ def predict(
     model = read_model(model_path)
     reading = reading.or_directed(model.directed)
     graph = load_graph(edges, features, reading, observer, model.encoding, team)
-    check_assignments(graph, output)
-    check_assignments(graph, memberships)
+    check_format(graph, output)
+    check_format(graph, memberships)
     if dry_run:
         leave(team)
         return

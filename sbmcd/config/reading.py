@@ -9,7 +9,7 @@ from sbmcd.errors import InputError
 
 FORMATS = (
     *("text", "xlsx", "parquet", "json", "mtx", "npy", "npz"),
-    *("graphml", "gexf", "gml", "pajek", "metis", "adjlist"),
+    *("graphml", "gexf", "gml", "pajek", "nodelink", "metis", "adjlist"),
 )
 
 _reading = partial(option, panel="Reading files")

@@ -44,6 +44,12 @@ def lookalikes(ids: pa.Array) -> list[str]:
     return ids.filter(codes == shared[0])[:2].to_pylist() if len(shared) else []
 
 
+def strays(ids: pa.Array) -> pa.Array:
+    """The few ids that are not integers where nearly all are, such as R's `NA` and `1e+05`."""
+    others = ids.filter(pc.invert(pc.ascii_is_decimal(pc.ascii_ltrim(ids, "-"))))
+    return others if len(others) <= len(ids) / 20 else others[:0]
+
+
 def positions(ids: pa.Array, among: pa.Array) -> np.ndarray:
     """Where each of `ids` first occurs in `among`, or -1."""
     keys, known = as_integers(ids), as_integers(among)

@@ -1,64 +1,18 @@
-"""Writes each node's communities, in the format that the path's extension names."""
-
-import io
-import json
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+"""Writes each node's communities."""
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from scipy import sparse
-from xopen import xopen
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership
-from sbmcd.errors import InputError
-from sbmcd.formats.output import atomic_output
-from sbmcd.formats.source import COMPRESSED, suffix
-from sbmcd.formats.tables import spreadsheet
-from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS
-
-_ROWS_AT_ONCE = 1 << 16
+from sbmcd.formats.writers import check_format, write_table
 
 
 def write_assignments(membership: Membership, graph: Graph, path: str | None) -> None:
     table = _as_table(membership)
-    check_assignments(graph, path, table.num_rows)
+    check_format(graph, path, table.num_rows)
     write_table(table, graph, path)
-
-
-def write_table(table: pa.Table, graph: Graph, path: str | None) -> None:
-    """None or `-` is standard output. A path with an unknown extension gets TSV."""
-    content = io.BytesIO()
-    _WRITERS.get(suffix(path or ""), _write_tsv)(table, graph, content)
-    packing = next((end[1:] for end in COMPRESSED if (path or "").lower().endswith(end)), None)
-    with atomic_output(path) as file:
-        if packing is None:
-            file.write(content.getbuffer())
-        else:
-            with xopen(file, "wb", format=packing, threads=0) as packed:
-                packed.write(content.getbuffer())
-
-
-def check_assignments(graph: Graph, path: str | None, rows: int | None = None) -> None:
-    """Refuse, before any training, a format that cannot hold this graph's nodes."""
-    kind, fault = suffix(path or ""), None
-    if kind == ".xlsx":
-        if (rows or graph.nodes) >= spreadsheet.MAX_ROWS:
-            fault = f"a worksheet holds {spreadsheet.MAX_ROWS:,} rows"
-        long = graph.ids.filter(pc.greater(pc.utf8_length(graph.ids), spreadsheet.MAX_CELL // 7))
-        if any(len(spreadsheet.escape(id)) > spreadsheet.MAX_CELL for id in long.to_pylist()):
-            fault = f"a cell holds {spreadsheet.MAX_CELL:,} characters, and an id has more"
-    elif kind in (".graphml", ".gexf"):
-        bad = matches(graph.ids, r".*[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}].*")
-        if bad.any():
-            fault = f"XML cannot hold a character of the id {graph.ids[bad.argmax()].as_py()!r}"
-    elif kind in (".xls", ".ods", ".gml", ".net", ".npy", ".npz", ".mtx", ".zip"):
-        fault = f"{kind} is not among the output formats, {', '.join(_WRITERS)}"
-    if fault:
-        raise InputError(f"Cannot write '{path}': {fault}. Write .tsv instead.")
 
 
 def _as_table(membership: Membership) -> pa.Table:
@@ -72,108 +26,3 @@ def _as_table(membership: Membership) -> pa.Table:
     rounded = np.where(community < 0, 0, np.maximum(confidence.round(4), 1e-4))
     columns = [membership.ids.take(node[order]), community[order], rounded[order]]
     return pa.table(columns, ASSIGNMENT_COLUMNS)
-
-
-def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
-
-
-def _id_columns(table: pa.Table) -> list[int]:
-    return [i for i, kind in enumerate(table.schema.types) if not pa.types.is_primitive(kind)]
-
-
-def _write_delimited(table: pa.Table, separator: str, to_quote: str, file: BinaryIO) -> None:
-    cells = [column.cast(pa.string()).fill_null("") for column in table.columns]
-    for index in _id_columns(table):
-        ids = cells[index]
-        if pc.any(special := pc.match_substring_regex(ids, to_quote)).as_py():
-            doubled = pc.replace_substring(ids, '"', '""')
-            cells[index] = pc.if_else(
-                special, pc.binary_join_element_wise('"', doubled, '"', ""), ids
-            )
-    file.write(separator.join(table.column_names).encode() + b"\n")
-    for batch in pa.table(cells, table.column_names).to_batches(_ROWS_AT_ONCE):
-        lines = pc.binary_join_element_wise(*batch.columns, separator)
-        if len(lines):
-            file.write(
-                pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[
-                    0
-                ].as_buffer()
-            )
-            file.write(b"\n")
-
-
-def _write_tsv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    _write_delimited(table, "\t", r'^"|[\t\r\n]', file)
-
-
-def _write_csv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    ids = _id_columns(table)
-    if not all(pc.all(pc.string_is_ascii(table[index]), min_count=0).as_py() for index in ids):
-        file.write("\ufeff".encode())  # without it, Excel garbles accents
-    for index in ids:
-        table = table.set_column(index, table.column_names[index], spreadsheet.guard(table[index]))
-    _write_delimited(table, ",", r'[",;\t\r\n]', file)
-
-
-def _write_json(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    records = (json.dumps(record, ensure_ascii=False) for record in table.to_pylist())
-    file.write(("[\n" + ",\n".join(records) + "\n]\n").encode())
-
-
-def _write_parquet(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from pyarrow import parquet
-
-    parquet.write_table(table, file)
-
-
-def _write_xlsx(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    spreadsheet.write_sheet([table.column_names, *_rows(table)], file)
-
-
-def _as_networkx(table: pa.Table, graph: Graph) -> Any:
-    """Each node has its strongest community; in a cover, it lists them all as well."""
-    import networkx as nx
-
-    network = nx.DiGraph() if graph.directed else nx.Graph()
-    memberships: dict[str, list[tuple[int, float]]] = {}
-    for node, community, confidence in _rows(table):
-        memberships.setdefault(node, []).append((community, confidence))
-    for node, found in memberships.items():
-        network.add_node(node, community=found[0][0], confidence=found[0][1])
-        if len(memberships) < table.num_rows:
-            lists = (" ".join(map(str, values)) for values in zip(*found, strict=True))
-            network.nodes[node].update(zip(("communities", "confidences"), lists, strict=True))
-    arcs = graph.adjacency.tocoo() if graph.directed else sparse.triu(graph.adjacency)
-    ends = [graph.ids.take(side).to_pylist() for side in (arcs.row, arcs.col)]
-    if graph.weighted:
-        network.add_weighted_edges_from(zip(*ends, arcs.data.tolist(), strict=True))
-    else:
-        network.add_edges_from(zip(*ends, strict=True))
-    return network
-
-
-def _write_graphml(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from networkx import write_graphml_xml
-
-    write_graphml_xml(_as_networkx(table, graph), file)
-
-
-def _write_gexf(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from networkx.readwrite.gexf import GEXFWriter
-
-    writer = GEXFWriter()
-    writer.xml.remove(writer.xml.find("meta"))  # today's date, which would change the bytes
-    writer.add_graph(_as_networkx(table, graph))
-    writer.write(file)
-
-
-_WRITERS: dict[str, Callable[[pa.Table, Graph, BinaryIO], None]] = {
-    ".tsv": _write_tsv,
-    ".csv": _write_csv,
-    ".json": _write_json,
-    ".parquet": _write_parquet,
-    ".xlsx": _write_xlsx,
-    ".graphml": _write_graphml,
-    ".gexf": _write_gexf,
-}

@@ -1,17 +1,19 @@
 """Reads pairs of nodes to score, and writes scored pairs."""
 
+from functools import partial
+
 import pyarrow as pa
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.errors import InputError
-from sbmcd.formats.assignments import check_assignments, write_table
-from sbmcd.formats.graphs.edge_table import find_ends, named_ends
+from sbmcd.formats.graphs.ends import asked_names, find_ends, names_ends
 from sbmcd.formats.source import Source, suffix
 from sbmcd.formats.tables.reader import Expected, read_table
 from sbmcd.formats.tables.spreadsheet import unguard
 from sbmcd.formats.tables.table import Table, key, shown
+from sbmcd.formats.writers import check_format, write_table
 
 LINK_COLUMNS = ("source", "target", "score")
 
@@ -29,11 +31,8 @@ def read_pairs(source: Source, ids: pa.Array, options: ReadOptions) -> tuple[pa.
         source.note(f"took '{shown(first)}' for column names, since none is a node.")
         return True
 
-    def familiar(cells: list[str]) -> bool:
-        keys = [key(cell) for cell in cells]
-        return bool(asked and asked <= set(keys)) or named_ends(keys) is not None
-
-    asked = {key(name) for name in (options.source, options.target) if name and not name.isdigit()}
+    asked = asked_names(options.source, options.target)
+    familiar = partial(names_ends, asked=asked)
     table = read_table(source, Expected(familiar, has_header, ("pairs", "links")))
     applies = asked and asked <= {key(name) for name in table.names}
     columns = (
@@ -49,7 +48,7 @@ def check_links(graph: Graph, path: str | None, rows: int = 1) -> None:
     """Refuse a format that cannot hold pairs of this graph's nodes."""
     if suffix(path or "") in (".graphml", ".gexf"):
         raise InputError(f"Cannot write '{path}': scored pairs are a table. Write .tsv instead.")
-    check_assignments(graph, path, rows)
+    check_format(graph, path, rows)
 
 
 def write_links(links: pa.Table, graph: Graph, path: str | None) -> None:

@@ -6,7 +6,7 @@ import sys
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +32,7 @@ _SIGNATURES = {
     "mtx": rb"%%MatrixMarket",
     "graphml": rb"\s*(<[?!].*)?<graphml[\s>]",
     "gexf": rb"\s*(<[?!].*)?<gexf[\s>]",
+    "nodelink": rb'\s*\{\s*"((directed|multigraph)"\s*:|(graph|nodes|links|edges)"\s*:\s*[\[{])',
     "json": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
     "pajek": rb"(\s|%[^\n]*\n)*\*(vertices|network)\s",
     "gml": rb"(\s|(#|creator |version )[^\n]*\n)*graph\s*\[",
@@ -63,24 +64,31 @@ class Source:
         return self.layout.format or next(signed, _SUFFIXES.get(suffix(self.name), "text"))
 
     def text(self) -> str:
-        if not self.layout.text_encoding and b"\0" not in self.data:
-            with suppress(UnicodeDecodeError):
-                return self.data.decode("utf-8-sig")
-        from bs4.dammit import UnicodeDammit
-
-        given = [self.layout.text_encoding] if self.layout.text_encoding else []
-        usual = ["utf-8", "windows-1252", "latin-1"]
-        decoded = UnicodeDammit(self.data, given, user_encodings=usual)
-        text = decoded.unicode_markup or ""
+        given = self.layout.text_encoding
+        text = self._decoded_as(given) if given else self._decoded()
         if "\0" in text:
             raise self.error(
                 "a NUL character shows that this is not plain text. Save it as UTF-8 CSV, "
                 "or name its encoding with --text-encoding.",
                 text.count("\n", 0, text.index("\0")) + 1,
             )
-        if decoded.original_encoding in usual[1:] and not given:
-            self.note(f"read as {decoded.original_encoding} (see --text-encoding).")
         return text
+
+    def _decoded(self) -> str:
+        from bs4.dammit import UnicodeDammit
+
+        usual = ["utf-8", "windows-1252", "latin-1"]
+        decoded = UnicodeDammit(self.data, user_encodings=usual)
+        if decoded.original_encoding in usual[1:]:
+            self.note(f"read as {decoded.original_encoding} (see --text-encoding).")
+        return decoded.unicode_markup or ""
+
+    def _decoded_as(self, encoding: str) -> str:
+        try:
+            return self.data.decode(encoding).removeprefix("\ufeff")
+        except UnicodeError as fault:
+            line = self.data.count(b"\n", 0, getattr(fault, "start", 0)) + 1
+            raise self.error(f"this is not {encoding}. Check --text-encoding.", line) from fault
 
     def note(self, message: str) -> None:
         self.observer.note(f"{self.name}: {message}")

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Graph
-from sbmcd.core.ids import lookalikes
+from sbmcd.core.ids import lookalikes, strays
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError
@@ -87,6 +87,10 @@ def assemble(
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
     if twins := lookalikes(graph.ids):
         observer.note(f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes.")
+    if len(odd := strays(graph.ids)):
+        observer.note(
+            f"Nodes whose id is no integer, unlike the rest: {len(odd):,}, such as '{odd[0]}'."
+        )
     if not has_edge_file:
         observer.note(f"Read {graph.nodes:,} nodes.")
         return

@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import ZipFile
 
 import networkx as nx
 import numpy as np
@@ -10,8 +11,9 @@ from scipy import sparse
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
-from sbmcd.formats.assignments import check_assignments, write_assignments
+from sbmcd.formats.assignments import write_assignments
 from sbmcd.formats.labels import read_earlier, read_labels
+from sbmcd.formats.writers import check_format
 
 AWKWARD = [
     '"q',
@@ -75,9 +77,19 @@ def test_other_programs_see_text_and_communities(files):
 
 def test_what_a_format_cannot_hold():
     graph = path_graph(["bell\a", "x" * 40_000])
-    check_assignments(graph, "found.tsv")
+    check_format(graph, "found.tsv")
     for name, cause in (("f.gexf", "XML"), ("f.xlsx", "characters"), ("f.xls", "output formats")):
         with pytest.raises(InputError, match=cause):
-            check_assignments(graph, name)
+            check_format(graph, name)
     with pytest.raises(InputError, match="1,048,576 rows"):
-        check_assignments(path_graph(["a"]), "f.xlsx", rows=1 << 20)
+        check_format(path_graph(["a"]), "f.xlsx", rows=1 << 20)
+
+
+def test_a_workbook_holds_no_time(files):
+    graph, path = path_graph(["a", "b"]), files.path("found.xlsx")
+    write_assignments(Membership(graph.ids, sparse.csr_array(np.eye(2))), graph, path)
+    about = openpyxl.load_workbook(path).properties
+    with ZipFile(path) as archive:
+        times = {member.date_time for member in archive.infolist()}
+    assert times == {about.created.timetuple()[:6]} == {about.modified.timetuple()[:6]}
+    assert times == {(1980, 1, 1, 0, 0, 0)}

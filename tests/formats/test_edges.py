@@ -153,6 +153,9 @@ def test_encodings(files, encoding):
 def test_a_named_encoding(files):
     data = "from,to\nЩи,Юг\n".encode("cp1251")
     assert files.edges(data, text_encoding="cp1251") == {("Щи", "Юг"): 1}
+    assert "line 2: this is not utf-8" in files.refusal(data, text_encoding="utf-8")
+    marked = "\ufefffrom,to\nЩи,Юг\n".encode("utf-16-be")
+    assert files.edges(marked, text_encoding="utf-16") == {("Щи", "Юг"): 1}
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -254,7 +257,6 @@ def test_matrices_without_names(files):
         ("(1, 2)\n(2, 3)\n", ["line 1", "bracket"]),
         ("1 2 # note\n2 3\n3 4\n", ["line 1", "found 4"]),
         (",bob,1\nbob,cy,2\ncy,di,2\n", ["line 1", "empty"]),
-        ("% bip unweighted\n1 1\n1 2\n", ["bipartite"]),
     ],
 )
 def test_refusals_name_the_cause(files, text, words):
@@ -275,3 +277,16 @@ def test_a_file_of_many_blocks(files):
     assert (graph.nodes, graph.edges) == (200_001, 200_000)
     assert (graph.adjacency.diagonal(1) == 1).all()
     assert "line 200001" in files.refusal(path + "7\n")
+
+
+def test_the_sides_of_a_konect_bipartite_graph_stay_apart(files):
+    edges = files.edges("% bip unweighted\n% 2 1 2\n1 1\n1 2\n")
+    assert edges == {("left-1", "right-1"): 1, ("left-1", "right-2"): 1}
+
+
+@pytest.mark.parametrize("stray", ["NA", "1e+05"])
+def test_a_stray_among_numbered_nodes_is_pointed_out(files, stray):
+    path = "".join(f"{node},{node + 1}\n" for node in range(-5, 25))
+    assert files.graph(path).nodes == 31 and "no integer" not in files.notes
+    assert files.graph(f"{path}3,{stray}\n").nodes == 32
+    assert f"unlike the rest: 1, such as '{stray}'" in files.notes

@@ -1,4 +1,7 @@
 import io
+import json
+import warnings
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -16,8 +19,15 @@ MATRIX = np.array([[0, 1.5, 0, 0], [1.5, 0, 2, 0], [0, 2, 0, 0], [0, 0, 0, 0]])
 NUMBERED = {("0", "1"): 1.5, ("1", "2"): 2}
 
 
+def write_node_link(network, path):
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        Path(path).write_text(json.dumps(nx.node_link_data(network)))
+
+
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
-@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gexf, nx.write_gml, nx.write_pajek])
+@pytest.mark.parametrize(
+    "write", [nx.write_graphml, nx.write_gexf, nx.write_gml, nx.write_pajek, write_node_link]
+)
 def test_what_networkx_writes_is_known_by_its_content(files, write, kind):
     network = kind()
     network.add_weighted_edges_from((*pair, weight) for pair, weight in WEIGHTED.items())
@@ -143,3 +153,15 @@ def test_parquet_that_repeats_a_long_string(files):
         pa.table([ids, ids], ["a", "b"]), files.path("e.parquet"), store_schema=False
     )
     assert "expand" in files.refusal(name="e.parquet")
+
+
+def test_d3_links_count_nodes_that_have_no_id(files):
+    links = '"links": [{"source": 0, "target": 1, "value": 2}]}'
+    assert files.edges('{"nodes": [{"name": "a"}, {}], ' + links, "g.json") == {("0", "1"): 2}
+    named = '{"nodes": [{"id": "a"}, {"id": "b"}], '
+    assert "'0', which is no node's id" in files.refusal(named + links, "g.json")
+
+
+def test_json_lines(files):
+    FRAME.to_json(files.path("edges.jsonl"), orient="records", lines=True)
+    assert files.edges(name="edges.jsonl") == WEIGHTED

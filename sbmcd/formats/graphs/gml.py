@@ -56,7 +56,9 @@ def _parse(source: Source) -> _Entries:
             blocks.append([])
             blocks[-2].append((key, blocks[-1], line))
         else:
-            text = re.sub(r"&#?\w{1,10};", lambda found: html.unescape(found[0]), value.strip('"'))
+            text = value.strip('"')
+            if "&" in text:
+                text = re.sub(r"&#?\w{1,10};", lambda found: html.unescape(found[0]), text)
             blocks[-1].append((key, text, line))
     if len(blocks) > 1:
         raise source.error("it ends before its last `]`, so it was cut short. Copy it again.")

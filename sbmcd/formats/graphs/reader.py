@@ -7,16 +7,24 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.formats import matrices
-from sbmcd.formats.graphs.edge_table import read_edge_table, read_weights, with_direction
+from sbmcd.formats.graphs.edge_table import read_edge_table, with_direction
 from sbmcd.formats.graphs.gml import read_gml
 from sbmcd.formats.graphs.graph_file import GraphFile
 from sbmcd.formats.graphs.neighbours import read_adjacency_lists, read_metis
+from sbmcd.formats.graphs.node_link import read_node_link
 from sbmcd.formats.graphs.pajek import read_pajek
+from sbmcd.formats.graphs.weights import read_weights
 from sbmcd.formats.graphs.xml import read_gexf, read_graphml
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import shown
 
-_READERS = {"graphml": read_graphml, "gexf": read_gexf, "gml": read_gml, "pajek": read_pajek}
+_READERS = {
+    "graphml": read_graphml,
+    "gexf": read_gexf,
+    "gml": read_gml,
+    "pajek": read_pajek,
+    "nodelink": read_node_link,
+}
 WITH_ATTRIBUTES = tuple(_READERS)
 """The formats whose nodes have attributes."""
 
@@ -32,7 +40,7 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
         return read_edge_table(source, options)
 
     file = read_graph_file(source, options)
-    usual = "weight|value" if source.format == "gml" else "weight"
+    usual = "weight|value" if source.format in ("gml", "nodelink") else "weight"
     weights, origin = read_weights(file.edges, options, (0, 1), usual, default=1)
     source.note(f"read as {source.format}, {origin}.")
     if unused := [name for name in file.nodes.names[1:] if name != "label"]:

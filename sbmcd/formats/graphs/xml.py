@@ -10,7 +10,7 @@ from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
 
 
-@dataclass
+@dataclass(slots=True)
 class _Element:
     tag: str
     attributes: Attributes
@@ -42,7 +42,9 @@ class _Tree(ContentHandler):
         self.locator = locator
 
     def startElement(self, name: str, attrs: Any) -> None:
-        element = _Element(name.rpartition(":")[2], dict(attrs), self.locator.getLineNumber())
+        element = _Element(
+            name.rpartition(":")[2], dict(attrs.items()), self.locator.getLineNumber()
+        )
         self.open[-1].children.append(element)
         self.open.append(element)
 

@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -73,6 +75,7 @@ def write_sheet(rows: Iterable[Sequence[Any]], file: BinaryIO) -> None:
     """Write a workbook in which every string is a text cell, never a formula."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("communities")
@@ -86,7 +89,12 @@ def write_sheet(rows: Iterable[Sequence[Any]], file: BinaryIO) -> None:
 
     for row in rows:
         sheet.append([cell(value) for value in row])
-    book.save(file)
+    book.properties.created = book.properties.modified = datetime(1980, 1, 1)
+    draft = io.BytesIO()
+    ExcelWriter(book, ZipFile(draft, "w")).save()  # `book.save` would note the time
+    with ZipFile(draft) as dated, ZipFile(file, "w") as undated:
+        for name in dated.namelist():
+            undated.writestr(ZipInfo(name), dated.read(name), ZIP_DEFLATED)
 
 
 def escape(text: str) -> str:

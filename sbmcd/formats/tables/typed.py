@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +12,8 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.tables.columns import ColumnRows
 from sbmcd.formats.tables.rows import PADDING, TEXT
 from sbmcd.formats.tables.table import Table
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def read_parquet(source: Source) -> Table:
@@ -59,14 +63,27 @@ def _load_parquet(source: Source) -> pa.Table:
 
 
 def read_json(source: Source) -> Table:
-    def text(value: object) -> str:
-        return "" if value is None else value if isinstance(value, str) else json.dumps(value)
-
+    """A list of objects, or an object on each line."""
     with source.parsing("JSON"):
-        records = json.loads(source.text(), parse_int=str, parse_float=str)
+        text = source.text()
+        if re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+            records = [parse_json(line) for line in text.split("\n") if line.strip()]
+        else:
+            records = parse_json(text)
         if not isinstance(records, list) or not all(isinstance(item, dict) for item in records):
             raise source.error(
                 "expected a list with an object for each row. Save it so, or as CSV."
             )
-        cells = [{name: text(value) for name, value in item.items()} for item in records]
-        return Table.from_records(source, cells)
+        return Table.from_records(source, [json_cells(record) for record in records])
+
+
+def parse_json(text: str) -> Any:
+    """Numbers stay as they are spelt, since they may be ids."""
+    return _DECODER.decode(text)
+
+
+def json_cells(record: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        for name, value in record.items()
+    }

@@ -1,0 +1,75 @@
+"""Finds and reads the weights in a table of edges."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
+from sbmcd.formats.tables.reader import SAMPLE
+from sbmcd.formats.tables.rows import Rows, matches
+from sbmcd.formats.tables.table import Table, shown
+
+WEIGHT_NAMES = "(edge)?weights?"
+
+
+def read_weights(
+    table: Table,
+    options: ReadOptions,
+    ends: tuple[int, int],
+    usual: str = WEIGHT_NAMES,
+    default: float | None = None,
+) -> tuple[np.ndarray | None, str]:
+    """Each row's weight, if there are any, and where they come from in words.
+
+    `usual` matches the name of the weights' column; `default` is the weight of an empty cell.
+    """
+    others = [index for index in table.data_columns if index not in ends]
+    third = _first_filled(table, 2) if not table.header and others[:1] == [2] else None
+    if options.unweighted:
+        return None, "unweighted"
+    if third and matches(third, r"\{.*\}").all():
+        table = _dictionary_entries(table, options.weight)
+        index = 0 if table.width else None
+    elif options.weight is not None:
+        index = table.find(options.weight, "--weight")
+    elif third is not None:
+        index = 2 if is_number(third).sum() > (~is_missing(third)).sum() / 2 else None
+    else:
+        index = next((index for index in table.headed(usual) if index in others), None)
+    if index is None:
+        unused = shown([table.name(index) for index in others if index < table.width])
+        return None, f"unweighted (--weight could name {unused})" if unused else "unweighted"
+
+    weights = read_numbers(table, index)
+    if default is not None:
+        weights = np.where(matches(table.column(index), ""), default, weights)
+    remedy = "Correct it, or give --unweighted."
+    table.refuse(~np.isfinite(weights), index, f"is not a finite number. {remedy}")
+    table.refuse(weights < 0, index, f"is a negative weight. {remedy}")
+    return weights, f"weighted by {table.name(index)}"
+
+
+def _first_filled(table: Table, index: int) -> pa.Array:
+    """A sample of a column's cells that are not empty."""
+    top = table.rows[:SAMPLE]
+    cells = (table.rows if top.holds(index, "").any() else top).column(index)
+    return cells.filter(pc.not_equal(cells, ""))[:SAMPLE]
+
+
+def _dictionary_entries(table: Table, wanted: str | None) -> Table:
+    """One entry of the dictionaries that NetworkX writes, as a table: 1 where a row lacks it."""
+    name = wanted or "weight"
+    pattern = rf"[{{ ]'{re.escape(name)}': (?:np\.\w+\()?'?(?P<value>[^,')}}]*)"
+    values = pc.struct_field(pc.extract_regex(table.column(2), pattern), 0)
+    if values.null_count == len(values):
+        if wanted:
+            raise table.source.error(f"no edge has an attribute '{wanted}'. Check --weight.")
+        return replace(table, width=0)
+    count = len(values)
+    shape = np.arange(count), np.ones(count, int), table.rows.lines, table.rows.separator
+    rows = Rows(values.fill_null("1"), *shape)
+    return Table(table.source, rows, 1, (name,))
