@@ -8,6 +8,7 @@ import numpy as np
 from sbmcd.core.ids import composed
 from sbmcd.formats.nodes import ID_NAMES, names_ids
 from sbmcd.formats.source import Source
+from sbmcd.formats.tables.numbers import is_number
 from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, words_above_numbers
 from sbmcd.formats.tables.rows import Rows, matches
 from sbmcd.formats.tables.table import Table, key, shown
@@ -48,12 +49,18 @@ def lists_members(source: Source, rows: Rows) -> bool:
     if long.mean() < 0.1 or (len(sample) > 4 and not long[1:].any()):
         return False
     if len(set(sample.counts)) > 1:
-        return not matches(sample.column(2), r"0\.\d+").any()  # confidences, and a damaged row
+        return not _is_damaged_table(sample)
     for index in range(1, min(sample.counts[0], SAMPLE)):
         cells = [cell for cell in sample.column(index).to_pylist() if cell]
         if len(set(cells)) < 0.7 * len(cells):
             return False
     return not matches(sample.tail(1)[1], r"\d*\.\d+").any()
+
+
+def _is_damaged_table(rows: Rows) -> bool:
+    """Confidences in the third column, or words after numbered nodes, are not more members."""
+    worded = is_number(rows.column(0)).all() and not is_number(rows.column(1)).any()
+    return bool(worded or matches(rows.column(2), r"0\.\d+").any())
 
 
 def _has_header(table: Table) -> bool:

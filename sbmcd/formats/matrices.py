@@ -1,6 +1,7 @@
 """Matrix files: NumPy's `.npy`, SciPy's and NOCD's `.npz`, and Matrix Market. Never unpickled."""
 
 import io
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _BUNDLED = {
     "features": ("attr_matrix", "attr", "features", "x"),
     "labels": ("labels", "y"),
 }
+_NOT_A_NUMBER = re.compile(rb"(?i)[^-+.0-9enafity\s]")
 _CELLS_AT_ONCE = 1 << 22
 
 
@@ -136,6 +138,12 @@ def _read_market(source: Source) -> Matrix:
     from scipy.io import mminfo, mmread
 
     text = "\n".join(source.text().strip().splitlines()).encode() + b"\n"
+    # SciPy keeps whatever starts like a number of the banner's kind: 0 of `0,7`, and 2 of `2.7`.
+    text = re.sub(rb"(?i)\A(.*)\binteger\b", rb"\1real", text, count=1)
+    comments = re.match(rb"(?:\s*%.*\n)*", text)
+    if comments and comments[0] and (odd := _NOT_A_NUMBER.search(text, comments.end())):
+        message = "expected plain numbers, with a decimal point. Correct the line."
+        raise source.error(message, text.count(b"\n", 0, odd.start()) + 1)
     rows, columns, entries, *_ = mminfo(io.BytesIO(text))
     source.check_declared(max(rows, columns, entries), "rows, columns or entries")
     return mmread(io.BytesIO(text), spmatrix=False)

@@ -75,6 +75,8 @@ class Source:
         return text
 
     def _decoded(self) -> str:
+        if self.data.isascii():  # spares the 60 ms that importing bs4 takes
+            return self.data.decode()
         from bs4.dammit import UnicodeDammit
 
         usual = ["utf-8", "windows-1252", "latin-1"]

@@ -137,9 +137,8 @@ def _block_counts(
     cells.sort()
     diagonal = (np.arange(k) * (k + 1)).astype(cells.dtype)
     within = cells.searchsorted(diagonal, "right") - cells.searchsorted(diagonal)
-    return np.diff(
-        np.flatnonzero(cells[1:] != cells[:-1]), prepend=-1, append=len(cells) - 1
-    ), within
+    ends = np.flatnonzero(cells[1:] != cells[:-1])
+    return np.diff(ends, prepend=-1, append=len(cells) - 1), within
 
 
 def _log_factorials(counts: np.ndarray) -> float:

@@ -165,3 +165,27 @@ def test_d3_links_count_nodes_that_have_no_id(files):
 def test_json_lines(files):
     FRAME.to_json(files.path("edges.jsonl"), orient="records", lines=True)
     assert files.edges(name="edges.jsonl") == WEIGHTED
+
+
+def test_long_ids_in_a_column_of_floats_are_the_integers(files):
+    ends = {"source": [12345678901, 12345678902], "target": [12345678902.0, 12345678903.0]}
+    parquet.write_table(pa.table(ends), files.path("e.parquet"))
+    assert files.graph(name="e.parquet").ids.to_pylist() == [f"1234567890{i}" for i in "123"]
+
+
+def test_graphml_data_may_be_indented(files):
+    text = """<graphml><key id="w" for="edge" attr.name="weight"/><graph>
+    <edge source="a" target="b"><data key="w">\n\t1.5\n</data></edge></graph></graphml>"""
+    assert files.edges(text, "g.graphml") == {("a", "b"): 1.5}
+
+
+def test_matrix_market_numbers_are_never_cut_short(files):
+    text = "%%MatrixMarket matrix coordinate integer symmetric\n% a, b\n2 2 1\n2 1 {}\n"
+    assert files.edges(text.format("2.5"), "g.mtx") == {("0", "1"): 2.5}
+    for number in ("0,7", "1.0D+02"):
+        assert "line 4" in files.refusal(text.format(number), "g.mtx")
+
+
+def test_nan_in_parquet_is_no_node(files):
+    parquet.write_table(pa.table({"from": [1, 2], "to": [2, np.nan]}), files.path("e.parquet"))
+    assert "row 2: to is empty" in files.refusal(name="e.parquet")

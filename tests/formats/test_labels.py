@@ -89,3 +89,8 @@ def test_doubtful_labels_are_pointed_out(groups, files, label, note):
 def test_a_cut_off_row_does_not_turn_confidences_into_communities(groups):
     with pytest.raises(InputError, match="line 6: expected 3 fields but found 2"):
         groups("1 0 0.9\n2 0 0.8\n3 1 0.7\n4 1 0.6\n5 1 0.9\n6 1")
+
+
+def test_labels_of_several_words_are_not_members(groups):
+    with pytest.raises(InputError, match="line 4: expected 2 fields but found 3"):
+        groups("1 blue\n2 blue\n3 blue\n4 red team\n5 red team\n")

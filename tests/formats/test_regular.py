@@ -102,3 +102,33 @@ def test_integer_columns_give_the_graph_of_their_text(ends, kind):
     typed, spelt = graph(pa.array(ends, kind)), graph(pa.array(map(str, ends)))
     assert typed.ids.to_pylist() == spelt.ids.to_pylist() == [str(id) for id in sorted(ends)]
     assert typed.edges == 3 and (typed.adjacency != spelt.adjacency).nnz == 0
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *["# note", "", "id,b,weight", "007,1e3,+5", f"{'9' * 25},-1,1e-3", " 7 , 5 , 1 \r"],
+        *['"77","5","1,500"', "77,5,NA", "77,5,abc", "77,5", "77,5,1,2", "Zoë,5,1", "77,,"],
+    ],
+)
+@pytest.mark.parametrize("as_features", [False, True])
+def test_an_odd_row_far_down_gives_the_same_graph_notes_and_errors(
+    files, monkeypatch, odd, as_features
+):
+    lines = ["id,b,weight", *(f"{i},{i * 7 % 40},{i / 4}" for i in range(40))]
+    path = files.path("a.csv", "\n".join([*lines[:35], odd, *lines[35:]]).encode("cp1252"))
+
+    def outcome():
+        files.notes = ""
+        try:
+            graph = load_graph(
+                *((None, path) if as_features else (path, None)), ReadOptions(), files
+            )
+        except InputError as error:
+            return str(error)
+        values = graph.features.matrix.tolist() if as_features else files.listed(graph)
+        return graph.ids.to_pylist(), values, files.notes
+
+    quick = outcome()
+    monkeypatch.setattr(regular, "TOP_BYTES", 1 << 20)
+    assert quick == outcome()

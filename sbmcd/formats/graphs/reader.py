@@ -1,5 +1,8 @@
 """Reads the edges of a file in any format."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pyarrow as pa
@@ -52,8 +55,20 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
 
 def read_graph_file(source: Source, options: ReadOptions) -> GraphFile:
     """The nodes and edges of a file in one of `WITH_ATTRIBUTES`."""
-    with source.parsing(source.format):
+    with source.parsing(source.format), _without_collections():
         records = _READERS[source.format](source)
         if source.format in ("gml", "pajek") and not options.ignore_labels:
             records.name_by_label(source)
         return records.tables(source)
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A parser makes millions of containers and no cycle. Visiting them takes half of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

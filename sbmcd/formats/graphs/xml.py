@@ -21,6 +21,10 @@ class _Element:
     def __getitem__(self, name: str) -> str:
         return self.attributes.get(name, "")
 
+    @property
+    def content(self) -> str:
+        return "".join(self.text).strip()
+
     def direct(self, tag: str) -> list["_Element"]:
         return [child for child in self.children if child.tag == tag]
 
@@ -66,7 +70,7 @@ def read_graphml(source: Source) -> Records:
 
     def values(element: _Element) -> Attributes:
         plain = (data for data in element.direct("data") if not data.children)
-        given = {titles.get(data["key"], data["key"]): "".join(data.text) for data in plain}
+        given = {titles.get(data["key"], data["key"]): data.content for data in plain}
         return defaults[element.tag] | given
 
     records = Records()
@@ -109,7 +113,7 @@ def read_gexf(source: Source) -> Records:
 
 
 def _defaults(keys: list[_Element], titles: dict[str, str]) -> Attributes:
-    return {titles[key["id"]]: "".join(item.text) for key in keys for item in key.direct("default")}
+    return {titles[key["id"]]: item.content for key in keys for item in key.direct("default")}
 
 
 def _parse(source: Source, tag: str) -> _Element:

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -36,6 +37,11 @@ def read_parquet(source: Source) -> Table:
 
 def _lean(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text, but for whole columns of numbers that would be read back from it as they are."""
+    if column.type in (pa.float32(), pa.float64()):
+        if pc.any(missing := pc.is_nan(column)).as_py():
+            column = pc.if_else(missing, None, column)
+        with suppress(pa.ArrowInvalid):  # Arrow would spell the id 12345678901.0 with an exponent
+            column = column.cast(pa.int64())
     if (pa.types.is_integer(column.type) or column.type == pa.float64()) and not column.null_count:
         return column
     text = column.cast(TEXT).fill_null("")
