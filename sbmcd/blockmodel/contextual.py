@@ -22,8 +22,8 @@ class PointSearch:
     """Groups small cells of points so that pairs in a group are more alike than a threshold.
 
     That is correlation clustering. Unlike k-means it does not favour groups of equal size.
-    The points have mean 0 and a mean squared length of 1. In few dimensions any fine grouping has
-    a fair silhouette, so there `edges` should be given: their modularity then helps to choose.
+    The points have mean 0 and a mean squared length of 1. Silhouettes alone choose well only
+    among many smoothed dimensions. Elsewhere `edges` should be given, and their modularity helps.
     """
 
     fewest = 1
@@ -92,11 +92,11 @@ class PointSearch:
     def _worth(self, labels: np.ndarray) -> float:
         if labels.max() == 0:
             return -np.inf
-        if self.edges is not None:
-            modularity = self.edges.merged(self._extended(labels, self._ends)).modularity
-            return silhouette(self.sample, labels) * max(modularity, 0)
-        entropy = entr(np.bincount(labels) / len(labels)).sum()
-        return silhouette(self.sample, labels) - _PRICE * entropy
+        price = _PRICE * entr(np.bincount(labels) / len(labels)).sum()
+        if self.edges is None:
+            return silhouette(self.sample, labels) - price
+        modularity = self.edges.merged(self._extended(labels, self._ends)).modularity
+        return (silhouette(self.sample, labels) - price / 2) * max(modularity, 1e-3)
 
     @cached_property
     def _groupings(self) -> list[np.ndarray]:

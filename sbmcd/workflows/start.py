@@ -22,6 +22,7 @@ from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
 from sbmcd.features.borrowing import Borrowing
 from sbmcd.features.embedding import POINT_AXES, Agreement, Descriptors, Smoothing
+from sbmcd.features.neighbours import neighbour_graph
 from sbmcd.features.scaling import Scaling
 from sbmcd.workflows.view import as_part, undirected, working_graph
 
@@ -130,8 +131,11 @@ def _search(
         if trust or not structured:
             filled = borrowing.apply(descriptors)
             smoothing, points = Smoothing.fit(filled, reducer.spreads, agreement, trust, links)
-            few = points.shape[1] < POINT_AXES and not general
-            search = PointSearch(points, rng, nodes if few and trust == 1 else None)
+            guide = nodes if trust == 1 and points.shape[1] < POINT_AXES and not general else None
+            if not trust:
+                near = neighbour_graph(filled * reducer.spreads) if graph.edges else adjacency
+                guide = Counts.of(near, directed=False)
+            search = PointSearch(points, rng, guide)
             if structured:
                 lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
                     nodes, search.infer(), edges, descriptors, agreement.shared

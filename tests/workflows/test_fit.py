@@ -8,6 +8,7 @@ import pytest
 import torch
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from sklearn.datasets import load_digits
 
 from sbmcd.blockmodel.cores import without_twins
 from sbmcd.config.fit import Machine, Settings
@@ -256,3 +257,9 @@ def test_communities_that_grow_into_one_are_joined():
     links = graph_of(nx.barbell_graph(20, 0)).adjacency
     halves = np.repeat([0, 1, 2], [10, 10, 20])
     assert without_twins(links, halves).tolist() == [0] * 20 + [1] * 20
+
+
+def test_features_alone_show_the_digits():
+    pixels, digits = load_digits(return_X_y=True)
+    found = labels_of(graph_of(sparse.csr_array((len(digits), len(digits))), pixels))
+    assert nmi(found, digits) > 0.65
