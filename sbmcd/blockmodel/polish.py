@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 from numba import njit
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.special import rel_entr
 
 from sbmcd.blockmodel.evidence import Counts
@@ -11,6 +13,8 @@ from sbmcd.blockmodel.leiden import Network
 from sbmcd.core.membership import renumber
 
 _MERGED_PER_ROUND = 0.08
+_STALLED = 1 / 16
+"""A round makes at least this share of its merges, even if a hub must be in all of them."""
 
 
 def merges(
@@ -27,14 +31,23 @@ def merges(
         first, second = _cheapest_pairs(counts, unlinked, 2 * wanted)
         if not len(first):
             return
-        step, taken = np.arange(len(counts)), set[int]()
-        for pair in zip(first.tolist(), second.tolist(), strict=True):
-            if taken.isdisjoint(pair) and len(taken) < 2 * wanted:
-                taken.update(pair)
-                step[pair[1]] = pair[0]
-        step = renumber(step)
+        step = _joined(first, second, len(counts), wanted)
         groups, counts = step[groups], counts.merged(step)
         yield groups, counts
+
+
+def _joined(first: np.ndarray, second: np.ndarray, k: int, wanted: int) -> np.ndarray:
+    """The groups of k communities after merging up to `wanted` pairs that share no end."""
+    groups, taken = np.arange(k), set[int]()
+    for pair in zip(first.tolist(), second.tolist(), strict=True):
+        if taken.isdisjoint(pair) and len(taken) < 2 * wanted:
+            taken.update(pair)
+            groups[pair[1]] = pair[0]
+    least = min(int(_STALLED * wanted), len(first))
+    if len(taken) >= 2 * least:
+        return renumber(groups)
+    joins = sparse.coo_array((np.ones(least), (first[:least], second[:least])), (k, k))
+    return connected_components(joins, directed=False)[1]
 
 
 def _cheapest_pairs(counts: Counts, unlinked: bool, most: int) -> tuple[np.ndarray, np.ndarray]:

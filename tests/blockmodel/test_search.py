@@ -73,6 +73,13 @@ def test_merging_first_rejoins_a_split_community():
     assert np.array_equal(path[1][0][split], labels)
 
 
+def test_a_hub_does_not_cost_a_round_for_each_merge():
+    star = Counts.of(adjacency_of(nx.star_graph(3000)), False)
+    sizes = [len(counts) for _, counts in merges(star, fewest=1000)]
+    assert sizes[-1] == 1000
+    assert len(sizes) < 500
+
+
 @given(seeds, st.booleans())
 def test_rewiring_keeps_degrees_and_components_and_stays_simple(seed, directed):
     parts = [nx.gnm_random_graph(15, 40, seed=seed + i, directed=directed) for i in range(2)]
