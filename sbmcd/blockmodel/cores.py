@@ -24,6 +24,8 @@ _BELONGING = 0.6
 _ROUNDS = 6
 _COHESION = 0.45
 """The least product of a core's density and the share of its links that stay inside."""
+_MOST_TIES = 1_000_000
+"""A node's groups times its links, above which it is left out of them."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Cores:
         network = Network.of(links, False)
         pool = sparse.hstack([one_hot(leiden(network, r, rng)) for r in _RESOLUTIONS], "csr")
         for _ in range(_ROUNDS):
-            pool = (_standing(links, pool) >= 1).astype(np.float64)
+            pool = _without_hubs(links, (_standing(links, pool) >= 1).astype(np.float64))
         pool = pool.tocsc()
         sizes, inside = pool.sum(axis=0), (links @ pool).multiply(pool).sum(axis=0)
         cohesion = inside**2 / np.maximum(links.sum(axis=1) @ pool * sizes * (sizes - 1), 1)
@@ -88,6 +90,14 @@ def _standing(links: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_
     typical = ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
     ties.data /= np.maximum(_BELONGING * typical, 2)[ties.indices]
     return ties
+
+
+def _without_hubs(links: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array:
+    """A hub that belongs everywhere would tie every node to every group."""
+    ties = np.diff(links.indptr).astype(np.int64) * np.diff(members.indptr)
+    members.data[(ties > _MOST_TIES)[entry_rows(members)]] = 0
+    members.eliminate_zeros()
+    return members
 
 
 def _alike(a: sparse.sparray, b: sparse.sparray, fewest_different: int = 0) -> sparse.csr_array:

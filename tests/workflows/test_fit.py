@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_digits
 
-from sbmcd.blockmodel.cores import without_twins
+from sbmcd.blockmodel.cores import Cores, without_twins
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.observer import Observer
@@ -251,6 +251,13 @@ def test_a_new_node_joins_the_inner_circle_that_it_links_to():
     grown.add_edges_from((151, node) for node in range(30, 46))
     inner = min(members_of(predict(model, graph_of(grown), MACHINE)), key=len)
     assert 150 in inner and 151 not in inner
+
+
+def test_a_hub_in_every_circle_does_not_tie_all_nodes_to_all_cores():
+    links = graph_of(nx.windmill_graph(300, 10)).adjacency
+    everyone = sparse.csr_array(np.ones((links.shape[0], 1)))
+    cores = Cores.find(links, everyone, 300, 1, np.random.default_rng(0))
+    assert np.diff(cores.starts).tolist() == [9] * 300
 
 
 def test_communities_that_grow_into_one_are_joined():
