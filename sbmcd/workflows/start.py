@@ -212,7 +212,8 @@ def _resolve(search: Search, settings: Settings, nodes: int, dense: bool) -> np.
     if settings.resolution != 1:
         extra = round((labels.max() + 2 - search.fewest) * settings.resolution) - 1
         labels = exactly(int(np.clip(search.fewest + extra, search.fewest, nodes)), False)
-    labels = search.without_small(labels, settings.min_size)
+    else:
+        labels = search.without_small(labels, settings.min_size)
     if labels.max() < 0:
         raise InputError(
             f"No connected component has {settings.min_size:,} nodes. Lower --min-size."

@@ -108,6 +108,13 @@ def test_max_k_resolution_and_min_size():
         run(graph, k=6, min_size=70)
 
 
+def test_resolution_and_min_size_leave_a_small_component_unplaced():
+    graph = graph_of(nx.disjoint_union(nx.ring_of_cliques(4, 6), nx.path_graph(2)))
+    labels = labels_of(graph, resolution=2.0, min_size=3, epochs=0)
+    assert labels[24:].tolist() == [-1, -1]
+    assert np.bincount(labels[:24]).min() >= 3
+
+
 def test_features_rescue_a_faint_graph_and_noise_features_cost_nothing():
     graph, truth = planted(True, k=4, avg_degree=8, mixing=0.6)
     alone = nmi(labels_of(replace(graph, features=None)), truth.labels)
