@@ -32,7 +32,8 @@ class PointSearch:
         self, points: np.ndarray, rng: np.random.Generator, edges: Counts | None = None
     ) -> None:
         self.points, self.rng, self.edges = points, rng, edges
-        self.sample = points[np.sort(rng.permutation(len(points))[:_SAMPLE])]
+        self._sampled = np.sort(rng.permutation(len(points))[:_SAMPLE])
+        self.sample = points[self._sampled]
         self._ends = points
         if edges is not None and len(points) > _SAMPLE:
             arcs = edges.arcs.tocoo(copy=False)
@@ -55,7 +56,12 @@ class PointSearch:
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """The most distinct of k-means, and of finer groupings cut or merged down to k."""
-        return self._extended(self._exactly(k, tries=4), self.points)
+        own = self._exactly(k, tries=4)
+        labels = self._extended(own, self.points)
+        if labels.max() < k - 1:  # Of centres that coincide, only the first is anyone's nearest.
+            labels = nearest(self.points, means(self.sample, own)[0])
+            labels[self._sampled] = own
+        return labels
 
     def _exactly(self, k: int, tries: int) -> np.ndarray:
         options = [k_means(self.sample, k, self.rng, steps=40) for _ in range(tries)]

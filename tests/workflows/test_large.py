@@ -65,6 +65,11 @@ def test_any_k_can_be_asked_for(k):
     assert run(planted(nodes=1000, k=5)[0], k=k).membership.k == k
 
 
+def test_k_can_exceed_the_distinct_feature_rows():
+    graph = graph_of(nx.empty_graph(1200), np.eye(3)[np.arange(1200) % 3])
+    assert run(graph, k=7).membership.k == 7
+
+
 def test_weights_that_alone_show_the_communities():
     graph, truth = planted(nodes=2000, k=4, mixing=0.95, avg_degree=40)
     arcs = graph.adjacency.tocoo()
