@@ -12,6 +12,8 @@ from sbmcd.blockmodel.refinement import BlockModel, Witnesses, probabilities
 from sbmcd.core.membership import one_hot, renumber
 
 _AXES = 64
+_MOST_BLOCKS = 4 * _AXES
+"""Each block has a column of its own, and a rate to each other."""
 _EM_STEPS = 12
 _SAMPLE = 10_000
 
@@ -60,7 +62,7 @@ class BlockSearch:
         nodes = len(self.edges.nodes)
         found = {1: np.zeros(nodes, np.int64)}
         k = best = 1
-        while k < min(2 * best + 3, nodes, 4 * _AXES):
+        while k < min(2 * best + 3, nodes, _MOST_BLOCKS):
             k = min(k + 1 + k // 6, nodes)
             found[k] = max(self._options(k), key=self._evidence)
             best = max(best, k, key=lambda each: self._evidence(found[each]))
@@ -68,6 +70,8 @@ class BlockSearch:
             found[k] = max(self._options(k), key=self._evidence)
         ladder = self.edges.ladder
         assortative = ladder.of_nodes(ladder.polished(0).labels)
+        if assortative.max() >= _MOST_BLOCKS:
+            assortative = self.edges.exactly(_MOST_BLOCKS)[self.edges.linked]
         return max([*found.values(), assortative], key=self._evidence)
 
     @cached_property

@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_digits
 
+from sbmcd.blockmodel import general
 from sbmcd.blockmodel.cores import Cores, without_twins
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Features, Graph
@@ -157,6 +158,12 @@ def test_weights_inform_whatever_their_unit_and_tail():
 def test_general_structure_finds_blocks_that_link_elsewhere():
     adjacency, truth = blocks(0.01 + 0.25 * np.eye(4)[[1, 0, 3, 2]], size=40)
     assert nmi(labels_of(graph_of(adjacency), structure="general"), truth) > 0.95
+
+
+def test_general_structure_infers_no_more_blocks_than_its_limit(monkeypatch):
+    monkeypatch.setattr(general, "_MOST_BLOCKS", 4)
+    graph = graph_of(nx.caveman_graph(40, 6))
+    assert run(graph, structure="general", epochs=0).membership.k <= 4
 
 
 def test_a_two_mode_graph_keeps_its_sides_when_read_as_directed():
