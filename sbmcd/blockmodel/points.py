@@ -5,7 +5,7 @@ import operator
 import numpy as np
 from scipy import sparse
 
-from sbmcd.compute.products import product
+from sbmcd.compute.products import inner, product
 from sbmcd.compute.threads import in_chunks
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
@@ -47,9 +47,8 @@ def _spread_out(span: np.ndarray) -> np.ndarray:
 
 def means(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's mean and size; -1 is in none."""
-    members = one_hot(labels).astype(np.float32)
-    sizes = members.sum(axis=0)
-    return members.T @ points / sizes[:, None], sizes
+    sizes = np.bincount(labels + 1)[1:].astype(np.float32)
+    return inner(one_hot(labels).astype(np.float32), points) / sizes[:, None], sizes
 
 
 def closeness(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

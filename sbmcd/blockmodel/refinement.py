@@ -21,7 +21,7 @@ from scipy import sparse
 
 from sbmcd.blockmodel.coarsening import is_large
 from sbmcd.blockmodel.points import principal_axes
-from sbmcd.compute.products import product
+from sbmcd.compute.products import inner, product
 from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.core.membership import one_hot, renumber
 
@@ -68,7 +68,7 @@ class BlockModel:
     @classmethod
     def estimate(cls, witnesses: Witnesses, memberships: np.ndarray, heard: np.ndarray) -> Self:
         """The parameters that best fit these soft memberships."""
-        arcs = memberships.T @ heard[:, : memberships.shape[1]]
+        arcs = inner(memberships, heard[:, : memberships.shape[1]])
         features = _gaussian(witnesses.descriptors, memberships, _FEATURE_WEIGHT)
         # Laid out as a saved model's arrays are, since the layout can change a product's last bit.
         return cls(*map(np.ascontiguousarray, (log_rates(arcs, witnesses.directed), *features)))
@@ -144,8 +144,8 @@ def _gaussian(
     descriptors: np.ndarray, memberships: np.ndarray, weight: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Slopes and offsets of each community's log odds given the descriptors."""
-    sizes = np.ones(len(memberships), memberships.dtype) @ memberships + 1e-6
-    shares, centres = sizes / len(memberships), memberships.T @ descriptors / sizes[:, None]
+    sizes = inner(memberships, np.ones(len(memberships), memberships.dtype)) + 1e-6
+    shares, centres = sizes / len(memberships), inner(memberships, descriptors) / sizes[:, None]
     spread = (1 + RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
     slopes = weight * np.linalg.solve(spread, centres.T).astype(np.float32)
     return slopes, np.log(shares) - 0.5 * (centres.T * slopes).sum(axis=0)

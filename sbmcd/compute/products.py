@@ -1,4 +1,6 @@
-"""Threaded float32 products of a CSR matrix."""
+"""float32 products: threaded ones of a CSR matrix, and sums over many rows."""
+
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -6,6 +8,8 @@ from scipy import sparse
 
 from sbmcd.compute.simd import add_rows
 from sbmcd.compute.threads import in_chunks
+
+_SUMMED_ROWS = 1 << 16
 
 
 def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
@@ -17,6 +21,15 @@ def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
         lambda rows: _add(starts[rows.start :], columns, values, dense, out[rows]), *out.shape
     )
     return out
+
+
+def inner(left: Any, right: np.ndarray) -> np.ndarray:
+    """left' @ right, in parts: one float32 sum of millions of like terms is off by percents."""
+    if len(right) <= _SUMMED_ROWS:
+        return left.T @ right
+    cuts = (slice(at, at + _SUMMED_ROWS) for at in range(0, len(right), _SUMMED_ROWS))
+    parts = np.stack([left[rows].T @ right[rows] for rows in cuts])
+    return parts.sum(axis=0, dtype=np.float64).astype(parts.dtype)
 
 
 def scaled(matrix: sparse.csr_array, left: np.ndarray, right: np.ndarray) -> sparse.csr_array:

@@ -13,7 +13,7 @@ from sbmcd.blockmodel.chance import rewired
 from sbmcd.blockmodel.columns import WIDTH, fold, spread, unfold
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.points import k_means, leading_axes, silhouette, ward
+from sbmcd.blockmodel.points import k_means, leading_axes, means, silhouette, ward
 from sbmcd.blockmodel.polish import merges
 from sbmcd.core.membership import one_hot, renumber
 from tests.graphs import adjacency_of, blocks
@@ -78,6 +78,11 @@ def test_a_hub_does_not_cost_a_round_for_each_merge():
     sizes = [len(counts) for _, counts in merges(star, fewest=1000)]
     assert sizes[-1] == 1000
     assert len(sizes) < 500
+
+
+def test_the_mean_of_millions_of_like_points_does_not_drift():
+    points = np.full((2_000_000, 1), 0.7, np.float32)
+    assert means(points, np.zeros(len(points), int))[0] == pytest.approx(0.7, rel=2e-3)
 
 
 @given(seeds, st.booleans())
