@@ -22,9 +22,7 @@ def neighbour_graph(points: np.ndarray) -> sparse.csr_array:
     """
     n = len(points)
     wanted = min(_NEIGHBOURS, max(int(n**0.5), 1), n - 1)
-    rng, sample = np.random.default_rng(0), points[:: 1 + n // _SAMPLE]
-    seeds = k_means(sample, min(1 + (n - 1) // _CELL, len(sample)), rng, steps=5)
-    cells = seeds if len(sample) == n else renumber(nearest(points, means(sample, seeds)[0]))
+    cells = _cells(points)
     centres = means(points, cells)[0]
     members = np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells))[:-1])
 
@@ -44,3 +42,15 @@ def neighbour_graph(points: np.ndarray) -> sparse.csr_array:
     ends = tuple(np.hstack(in_threads(search, range(len(centres)))))
     arcs = sparse.csr_array((np.ones(len(ends[0])), ends), shape=(n, n))
     return arcs.maximum(arcs.T).tocsr()
+
+
+def _cells(points: np.ndarray) -> np.ndarray:
+    """k-means cannot part points that coincide, so a cell that it leaves too large is cut up."""
+    n = len(points)
+    rng, sample = np.random.default_rng(0), points[:: 1 + n // _SAMPLE]
+    seeds = k_means(sample, min(1 + (n - 1) // _CELL, len(sample)), rng, steps=5)
+    cells = seeds if len(sample) == n else renumber(nearest(points, means(sample, seeds)[0]))
+    for cell in np.flatnonzero(np.bincount(cells) > _CELLS_SEARCHED * _CELL):
+        surplus = np.flatnonzero(cells == cell)[_CELL:]
+        cells[surplus] = cells.max() + 1 + np.arange(len(surplus)) // _CELL
+    return cells

@@ -34,3 +34,11 @@ def test_the_neighbour_graph_is_exact_on_few_points_and_close_on_many(monkeypatc
     assert (neighbours.neighbour_graph(points) != exact).nnz == 0
     monkeypatch.setattr(neighbours, "_CELL", 30)
     assert neighbours.neighbour_graph(points).multiply(exact).nnz > 0.95 * exact.nnz
+
+
+def test_points_that_coincide_are_not_all_compared(monkeypatch):
+    monkeypatch.setattr(neighbours, "_CELL", 30)
+    kinds = np.arange(900) % 3
+    assert np.bincount(neighbours._cells(np.eye(3)[kinds])).max() <= 30
+    sources, targets = neighbours.neighbour_graph(np.eye(3)[kinds]).nonzero()
+    assert np.array_equal(kinds[sources], kinds[targets])
