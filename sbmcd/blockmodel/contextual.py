@@ -48,11 +48,17 @@ class PointSearch:
         return self._extended(self._inferred, self.points)
 
     def stands_out(self) -> bool:
-        """Whether the clusters are more distinct than those of a Gaussian cloud of this shape."""
-        cloud = self.rng.standard_normal(self.sample.shape, np.float32) * self.sample.std(axis=0)
+        """Whether the clusters are more distinct than a Gaussian and a uniform cloud's."""
+        shape, found = self.sample.shape, silhouette(self.sample, self._inferred)
+        gaussian = self.rng.standard_normal(shape, np.float32)
+        uniform = self.rng.random(shape, np.float32) - 0.5
+        return found > max(1.1 * self._by_chance(gaussian), self._by_chance(uniform))
+
+    def _by_chance(self, cloud: np.ndarray) -> float:
+        """The silhouette of as many clusters in a cloud that is stretched to the points' shape."""
+        cloud *= self.sample.std(axis=0)
         cloud *= np.linalg.norm(self.sample, axis=1).mean() / np.linalg.norm(cloud, axis=1).mean()
-        chance = silhouette(cloud, k_means(cloud, self._inferred.max() + 1, self.rng))
-        return silhouette(self.sample, self._inferred) > 1.1 * chance
+        return silhouette(cloud, k_means(cloud, self._inferred.max() + 1, self.rng))
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """The most distinct of k-means, and of finer groupings cut or merged down to k."""

@@ -15,7 +15,7 @@ from sbmcd.core.team import ALONE, Team
 
 _DESCRIPTORS = 128
 POINT_AXES = 32
-_DIRECTIONAL_FROM = 12
+DIRECTIONAL_FROM = 12
 """In this many dimensions a row's direction is what counts; in fewer, its length counts too."""
 _SMOOTHING_STEPS = 8
 _DEEPEST = 0.85
@@ -184,7 +184,7 @@ def _reduced(rows: Matrix, axes: np.ndarray, origin: np.ndarray | float) -> np.n
 
 
 def _directions(points: np.ndarray) -> np.ndarray:
-    return unit_rows(points) if points.shape[1] >= _DIRECTIONAL_FROM else points
+    return unit_rows(points) if points.shape[1] >= DIRECTIONAL_FROM else points
 
 
 def _smoothed(

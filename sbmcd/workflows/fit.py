@@ -23,9 +23,9 @@ from sbmcd.neural.network import Network
 from sbmcd.neural.objective import resolve_loss
 from sbmcd.neural.training import History
 from sbmcd.workflows import predict
-from sbmcd.workflows.lesson import lesson_of
+from sbmcd.workflows.lesson import lesson_of, start_logits
 from sbmcd.workflows.start import find_start, infers_cover, no_start
-from sbmcd.workflows.view import View, as_part, start_logits, undirected, view_of
+from sbmcd.workflows.view import View, as_part, undirected, view_of
 
 
 def check(graph: Graph, settings: Settings, machine: Machine) -> None:

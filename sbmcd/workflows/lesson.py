@@ -1,4 +1,4 @@
-"""What the network trains on: the whole graph, or a miniature of a large one."""
+"""Where the network begins, and what it trains on: the graph, or a miniature of a large one."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,10 +8,17 @@ from scipy import sparse
 
 from sbmcd.blockmodel.coarsening import is_large
 from sbmcd.blockmodel.miniature import Miniature
+from sbmcd.blockmodel.points import cluster_logits
+from sbmcd.blockmodel.quotient import quotient
+from sbmcd.blockmodel.refinement import log_rates
 from sbmcd.compute.products import scaled
-from sbmcd.core.model import Model
+from sbmcd.core.model import Model, Part
+from sbmcd.features.embedding import POINT_AXES
 from sbmcd.neural.network import Inputs
 from sbmcd.workflows.view import View
+
+_LEADING_FEATURES = 12.0
+"""Where the features lead, the weight of their likelihood per node against the edges' per edge."""
 
 
 @dataclass(frozen=True)
@@ -45,3 +52,28 @@ def lesson_of(
             descriptors, damping = descriptors[nodes], damping[nodes]
     damped = scaled(arcs, damping, damping)
     return Lesson(inputs, damped / damped.data.mean(), descriptors)
+
+
+def start_logits(view: View, model: Model, labels: np.ndarray) -> Part:
+    """The fixed arrays with which an untrained network repeats the start."""
+    basis = view.inputs.basis
+    assert basis is not None
+    if "start" in model.parts:
+        columns = model.parts["start"]["columns"]
+        arcs = quotient(view.witnesses.adjacency, np.append(columns, -1)[labels]).toarray()
+        centres, offsets, trust = log_rates(arcs, view.witnesses.directed), np.zeros(len(arcs)), 1.0
+        # The edges' loss is per edge and the features' per node, where they count half.
+        weight = len(basis) / max(view.inputs.links.sum(), len(basis))
+    else:
+        centres, offsets = cluster_logits(basis, labels)
+        trust, weight = float(model.parts["balance"]["trust"]), _LEADING_FEATURES
+    values = view.inputs.values
+    total = view.inputs.team.sum(np.ones(values.shape[0], np.float32) @ values)
+    return {
+        "centres": centres,
+        "offsets": offsets,
+        "mean": total / len(basis),
+        "trust": np.array(trust),
+        "feature_weight": np.array(weight),
+        "is_redundant": np.array("start" not in model.parts and basis.shape[1] >= POINT_AXES),
+    }

@@ -6,8 +6,6 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from sbmcd.blockmodel.products import InnerProducts
-from sbmcd.blockmodel.rates import BlockRates
 from sbmcd.config.fit import Machine
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
@@ -15,6 +13,8 @@ from sbmcd.core.model import Model
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.links import LINK_COLUMNS
+from sbmcd.links.products import InnerProducts
+from sbmcd.links.rates import BlockRates
 from sbmcd.workflows import predict
 
 Scorer: TypeAlias = BlockRates | InnerProducts

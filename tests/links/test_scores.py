@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sbmcd.blockmodel import products, rates
-from sbmcd.blockmodel.products import InnerProducts
-from sbmcd.blockmodel.rates import BlockRates
 from sbmcd.core.membership import one_hot
+from sbmcd.links import products, rates
+from sbmcd.links.products import InnerProducts
+from sbmcd.links.rates import BlockRates
 
 NODES = 300
 either_way = pytest.mark.parametrize("directed", [False, True])

@@ -1,0 +1,1 @@
+"""The chance of an edge under each kind of model, and the pairs where it is highest."""
