@@ -119,6 +119,8 @@ def _as_integers(sides: list[pa.ChunkedArray]) -> list[pa.ChunkedArray] | None:
 
 
 def _encoded(side: pa.ChunkedArray) -> pa.DictionaryArray:
+    if not len(side):  # Older Arrow cannot combine no chunks of this type.
+        return pa.array([], pa.large_string()).dictionary_encode()
     return side.cast(pa.large_string()).dictionary_encode().combine_chunks()
 
 
