@@ -21,15 +21,16 @@ _SCORES = {"nmi": "NMI", "k": "Communities found"}
 
 
 def write_figures(results: Results, folder: Path) -> None:
-    """A figure with nothing to show is not written."""
+    """A figure with nothing to show is removed, lest it be taken for a current one."""
     for name, part in PARTS.items():
         if name.startswith("figure"):
-            figure = Figure(layout="constrained")
+            figure, path = Figure(layout="constrained"), folder / f"{name}.png"
+            path.unlink(missing_ok=True)
             draw = _draw_sweep if isinstance(part, Sweep) else _draw_speed
             if losses := dict.fromkeys(draw(figure, results, part)):
                 keys = [Line2D([], [], color=_COLOURS[loss], label=loss) for loss in losses]
                 figure.legend(handles=keys, loc="outside right center", frameon=False)
-                figure.savefig(folder / f"{name}.png", dpi=90)
+                figure.savefig(path, dpi=90)
 
 
 def _panels(figure: Figure, rows: int, columns: int, **shared: bool | str) -> list[list[Axes]]:
