@@ -10,6 +10,8 @@ from sbmcd.compute.threads import in_chunks
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
 
+_ROUNDNESS = 0.3
+
 
 def unit_rows(points: np.ndarray) -> np.ndarray:
     return points / np.maximum(np.sqrt(np.vecdot(points, points)), 1e-12)[:, None]
@@ -66,11 +68,18 @@ def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def cluster_logits(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes and offsets of the log odds under round Gaussians, softened in many dimensions."""
-    centres = means(points, labels)[0]
-    spread = ((points - centres[labels]) ** 2).sum(axis=1).mean()
-    sharpness = min(points.shape[1], 6) / max(spread, 0.05)
-    return sharpness * centres.T, -0.5 * sharpness * (centres**2).sum(axis=1)
+    """Slopes and offsets of the log odds under Gaussians that share a covariance.
+
+    That is shrunk towards a round one, and the odds are softened in many dimensions.
+    """
+    centres, d = means(points, labels)[0], points.shape[1]
+    residuals = points - centres[labels]
+    within = inner(residuals, residuals) / len(points)
+    spread = np.trace(within)
+    slopes = np.linalg.solve(within + (_ROUNDNESS * spread / d + 1e-9) * np.eye(d), centres.T)
+    sharpness = min(d, 6) / max(spread, 0.05)
+    slopes *= sharpness * (centres**2).sum() / max((centres.T * slopes).sum(), 1e-12)
+    return slopes, -0.5 * (centres.T * slopes).sum(axis=0)
 
 
 def lloyd(points: np.ndarray, labels: np.ndarray, steps: int) -> np.ndarray:
