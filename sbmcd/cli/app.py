@@ -18,7 +18,7 @@ from sbmcd.cli.launch import check_command
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
-from sbmcd.cli.startup import importing, load_arrow
+from sbmcd.cli.startup import importing, load_arrow, shorten_spinning
 from sbmcd.errors import SbmcdError
 
 
@@ -84,6 +84,7 @@ def _program(
 
 
 def main() -> None:
+    shorten_spinning()
     atexit.register(gc.freeze)  # spares the last collections, whose memory is about to go anyway
     try:
         app(prog_name="sbmcd")

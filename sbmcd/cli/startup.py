@@ -1,6 +1,7 @@
-"""What a command does about the time that its libraries take to load."""
+"""What a command does as its libraries load."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,16 @@ def importing() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def shorten_spinning() -> None:
+    """Call this before NumPy and torch load, which read it once.
+
+    Their idle threads spin for milliseconds. On a busy machine that starves the thread which they
+    wait for, and makes a small fit several times slower.
+    """
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def load_arrow() -> None:
