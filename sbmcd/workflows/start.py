@@ -143,6 +143,9 @@ class _Starts:
         if structured and not trust:
             self._set_features_aside("they are unrelated to the edges")
             return None
+        placeable = (settings.k or 0) <= int(graph.linked.sum())
+        if structured and placeable and is_large(graph.adjacency) and edges.is_clear:
+            return None
 
         filled = borrowing.apply(descriptors)
         smoothing, points = Smoothing.fit(filled, reducer.spreads, agreement, trust, self.links)
@@ -152,7 +155,7 @@ class _Starts:
             guide = Counts.of(near, directed=False)
         search = PointSearch(points, self.rng, guide)
         if structured:
-            lead = (settings.k or 0) > int(graph.linked.sum()) or features_lead(
+            lead = not placeable or features_lead(
                 nodes, search.infer(), edges, descriptors, agreement.shared
             )
         else:
