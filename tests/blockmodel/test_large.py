@@ -1,5 +1,7 @@
 """What only large graphs go through, on graphs that are quick to test."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -18,15 +20,16 @@ from sbmcd.neural.losses.sums import GraphSums
 from tests.graphs import planted
 
 
-@given(st.integers(0, 1000), st.sampled_from([1, 3, 30]), st.booleans())
-def test_the_quotient_is_the_dense_product(seed, k, loops):
+@given(st.integers(0, 1000), st.sampled_from([1, 3, 30]), st.booleans(), st.integers(100, 2000))
+def test_the_quotient_is_the_dense_product(seed, k, loops, share):
     rng = np.random.default_rng(seed)
     matrix = sparse.csr_array(rng.integers(-1, 2, (40, 40)).astype(float))
     groups = rng.integers(-1, k, 40)
     members = one_hot(groups).toarray()
     expected = members.T @ matrix.toarray() @ members
     expected *= loops | ~np.eye(len(expected), dtype=bool)
-    assert np.array_equal(quotient(matrix, groups, loops).toarray(), expected)
+    with patch("sbmcd.blockmodel.quotient._SHARE", share):
+        assert np.array_equal(quotient(matrix, groups, loops).toarray(), expected)
 
 
 def test_chunked_products_are_the_dense_ones(monkeypatch):
