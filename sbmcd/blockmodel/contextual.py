@@ -8,7 +8,7 @@ from scipy.special import entr
 
 from sbmcd.blockmodel.evidence import Counts
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.points import k_means, lloyd, means, nearest, silhouette, ward
+from sbmcd.blockmodel.points import extended, k_means, lloyd, means, nearest, silhouette, ward
 from sbmcd.core.membership import renumber
 
 _THRESHOLDS = (0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.15, 0.18, 0.22, 0.26, 0.3, 0.35, 0.45, 0.6, 0.8)
@@ -135,4 +135,4 @@ class PointSearch:
         """From the sample's labels, those of these points."""
         if len(self.sample) == len(self.points):
             return labels
-        return renumber(nearest(points, means(self.sample, labels)[0]))
+        return extended(labels, self.sample, points)

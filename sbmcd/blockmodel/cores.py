@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from sbmcd.blockmodel.leiden import Network, leiden
-from sbmcd.blockmodel.overlap import further_memberships
+from sbmcd.blockmodel.overlap import further_memberships, typical_ties
 from sbmcd.core.membership import entry_rows, one_hot
 
 _RESOLUTIONS = 2 ** (np.arange(7) / 2)
@@ -87,8 +87,7 @@ def without_twins(links: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
 def _standing(links: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array:
     """Each node's links to each group, over those that it takes to belong."""
     ties = links @ members
-    typical = ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
-    ties.data /= np.maximum(_BELONGING * typical, 2)[ties.indices]
+    ties.data /= np.maximum(_BELONGING * typical_ties(ties, members), 2)[ties.indices]
     return ties
 
 

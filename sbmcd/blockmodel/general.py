@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sbmcd.blockmodel.assortative import EdgeSearch
 from sbmcd.blockmodel.coarsening import is_large
-from sbmcd.blockmodel.points import k_means, leading_axes, means, nearest, unit_rows
+from sbmcd.blockmodel.points import extended, k_means, leading_axes, unit_rows
 from sbmcd.blockmodel.refinement import BlockModel, Witnesses, probabilities
 from sbmcd.core.membership import one_hot, renumber
 
@@ -101,7 +101,7 @@ class BlockSearch:
         if len(self.sample) == len(points) or k > len(self.sample):
             return k_means(points, k, self.rng)
         sample = points[self.sample]
-        return renumber(nearest(points, means(sample, k_means(sample, k, self.rng))[0]))
+        return extended(k_means(sample, k, self.rng), sample, points)
 
     def _soft(self, labels: np.ndarray) -> np.ndarray:
         return one_hot(labels).astype(np.float32).toarray()

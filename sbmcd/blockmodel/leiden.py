@@ -15,7 +15,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from sbmcd.blockmodel.quotient import csr_arrays, quotient
+from sbmcd.blockmodel.quotient import quotient
+from sbmcd.compute.products import csr_arrays
 from sbmcd.core.membership import renumber
 
 _MOST_SWEEPS = 100
@@ -45,7 +46,7 @@ class Network:
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
-        return *csr_arrays(self.links), np.require(self.degrees, np.float64, "C")
+        return *csr_arrays(self.links, np.float64), np.require(self.degrees, np.float64, "C")
 
     def __len__(self) -> int:
         return len(self.degrees)

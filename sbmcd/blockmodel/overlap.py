@@ -26,7 +26,7 @@ def further_memberships(links: sparse.csr_array, labels: np.ndarray, k: int) -> 
     for _ in range(_ROUNDS):
         ties = links @ members
         rows, columns = entry_rows(ties), ties.indices
-        typical = ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
+        typical = typical_ties(ties, members)
         rate = _mixing(members, *ends, links.data[arcs]) / max(links.nnz, 1)
         chance = rate * degrees[rows] * (degrees @ members)[columns]
         needed = np.maximum(
@@ -40,6 +40,11 @@ def further_memberships(links: sparse.csr_array, labels: np.ndarray, k: int) -> 
         if not (before != members).nnz:
             break
     return further
+
+
+def typical_ties(ties: sparse.csr_array, members: sparse.csr_array) -> np.ndarray:
+    """For each community, the mean of its members' ties to it."""
+    return ties.multiply(members).sum(axis=0) / np.maximum(members.sum(axis=0), 1)
 
 
 def _mixing(

@@ -41,7 +41,7 @@ def leading_axes(
 
 
 def _spread_out(span: np.ndarray) -> np.ndarray:
-    """Nearly orthonormal columns with the same span, in a tenth of the time that QR takes."""
+    """Nearly orthonormal columns with the same span, at far less cost than QR."""
     exact = span.astype(np.float64)
     squares, turn = np.linalg.eigh(exact.T @ exact)
     return (exact @ (turn / np.sqrt(np.abs(squares) + 1e-14 * squares[-1] + 1e-300))).astype("f")
@@ -65,6 +65,11 @@ def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return closeness(points[rows], centres).argmax(axis=1)
 
     return np.concatenate(in_chunks(among, len(points), len(centres)))
+
+
+def extended(labels: np.ndarray, sample: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From the labels of a sample, those of these points."""
+    return renumber(nearest(points, means(sample, labels)[0]))
 
 
 def cluster_logits(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

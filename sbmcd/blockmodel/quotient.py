@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from sbmcd.compute.products import csr_arrays
 from sbmcd.compute.threads import in_threads
 
 _MOST_CELLS = 1 << 22
@@ -13,18 +14,9 @@ _SHARE, _MOST_SHARES = 1 << 21, 8
 """The threads share out parts of at least this many arcs, and at most this many parts."""
 
 
-def csr_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Starts, columns and values in the one set of types that the kernels are compiled for."""
-    return (
-        np.require(matrix.indptr, np.int64, ["C", "W"]),
-        np.require(matrix.indices, np.int32, ["C", "W"]),
-        np.require(matrix.data, np.float64, ["C", "W"]),
-    )
-
-
 def quotient(matrix: sparse.csr_array, groups: np.ndarray, loops: bool = True) -> sparse.csr_array:
     """Z' matrix Z for one-hot groups Z, where -1 is in none. Its columns may not be sorted."""
-    k, arcs = int(groups.max(initial=-1)) + 1, csr_arrays(matrix)
+    k, arcs = int(groups.max(initial=-1)) + 1, csr_arrays(matrix, np.float64)
     # Neighbours' groups are read at random, so the narrower they are the more the cache holds.
     groups = groups.astype(np.int16 if k < 2**15 else np.int32)
     shares = min(1 + matrix.nnz // _SHARE, _MOST_SHARES)

@@ -14,7 +14,7 @@ _SUMMED_ROWS = 1 << 16
 
 def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
     """matrix @ dense."""
-    starts, columns, values = _arrays(matrix)
+    starts, columns, values = csr_arrays(matrix, np.float32)
     dense = np.require(dense, np.float32, ["C", "W"])
     out = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
     in_chunks(
@@ -54,9 +54,10 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
+def csr_arrays(matrix: sparse.csr_array, dtype: type[np.floating]) -> tuple[np.ndarray, ...]:
+    """Starts, columns and values in the one set of types that a kernel is compiled for."""
     arrays = matrix.indptr, matrix.indices, matrix.data
-    kinds = np.int64, np.int32, np.float32
+    kinds: tuple[type, ...] = np.int64, np.int32, dtype
     return tuple(
         np.require(each, kind, ["C", "W"]) for each, kind in zip(arrays, kinds, strict=True)
     )

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from sbmcd.blockmodel.points import closeness, k_means, means, nearest
+from sbmcd.blockmodel.points import closeness, extended, k_means, means
 from sbmcd.compute.threads import in_threads
-from sbmcd.core.membership import renumber
 
 _NEIGHBOURS = 10
 _CELL = 1000
@@ -49,7 +48,7 @@ def _cells(points: np.ndarray) -> np.ndarray:
     n = len(points)
     rng, sample = np.random.default_rng(0), points[:: 1 + n // _SAMPLE]
     seeds = k_means(sample, min(1 + (n - 1) // _CELL, len(sample)), rng, steps=5)
-    cells = seeds if len(sample) == n else renumber(nearest(points, means(sample, seeds)[0]))
+    cells = seeds if len(sample) == n else extended(seeds, sample, points)
     for cell in np.flatnonzero(np.bincount(cells) > _CELLS_SEARCHED * _CELL):
         surplus = np.flatnonzero(cells == cell)[_CELL:]
         cells[surplus] = cells.max() + 1 + np.arange(len(surplus)) // _CELL
