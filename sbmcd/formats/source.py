@@ -5,12 +5,14 @@ import re
 import sys
 import warnings
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from charset_normalizer import from_bytes
 from xopen import xopen
 
 from sbmcd.config.reading import FORMATS, Layout
@@ -24,6 +26,7 @@ MAX_RATIO = 200
 FREE_LENGTH = 2_000_000
 """Any file may declare this many nodes or columns, and a larger one as many as it has bytes."""
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SIGNATURES = {
     "parquet": rb"PAR1\x15",
     "npy": rb"\x93NUMPY",
@@ -59,35 +62,44 @@ class Source:
 
     @cached_property
     def format(self) -> str:
-        head = self.data[:4096].removeprefix(b"\xef\xbb\xbf")
+        head = self.data[:4096].removeprefix(BOM_UTF8)
         signed = (name for name, start in _SIGNATURES.items() if re.match(b"(?is)" + start, head))
         return self.layout.format or next(signed, _SUFFIXES.get(suffix(self.name), "text"))
 
     def text(self) -> str:
-        given = self.layout.text_encoding
-        text = self._decoded_as(given) if given else self._decoded()
-        if "\0" in text:
+        return self.utf8().decode()
+
+    def utf8(self) -> bytes:
+        """The file's text, without a byte-order mark."""
+        data, given = self.data, self.layout.text_encoding
+        if (encoding := given or self._encoding()) != "utf_8" or given:
+            data = self._decoded_as(encoding).encode()
+        data = data.removeprefix(BOM_UTF8)
+        if (nul := data.find(0)) >= 0:
             raise self.error(
                 "a NUL character shows that this is not plain text. Save it as UTF-8 CSV, "
                 "or name its encoding with --text-encoding.",
-                text.count("\n", 0, text.index("\0")) + 1,
+                data.count(b"\n", 0, nul) + 1,
             )
-        return text
+        return data
 
-    def _decoded(self) -> str:
-        if self.data.isascii():  # spares the 60 ms that importing bs4 takes
-            return self.data.decode()
-        from bs4.dammit import UnicodeDammit
-
-        usual = ["utf-8", "windows-1252", "latin-1"]
-        decoded = UnicodeDammit(self.data, user_encodings=usual)
-        if decoded.original_encoding in usual[1:]:
-            self.note(f"read as {decoded.original_encoding} (see --text-encoding).")
-        return decoded.unicode_markup or ""
+    def _encoding(self) -> str:
+        # Ids are not prose, so nothing is sampled for its looks: the first that fits is taken.
+        found = from_bytes(
+            self.data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if found is None:
+            raise self.error(
+                "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV, "
+                "or name its encoding with --text-encoding."
+            )
+        if found.encoding == "cp1252":
+            self.note("read as windows-1252 (see --text-encoding).")
+        return found.encoding
 
     def _decoded_as(self, encoding: str) -> str:
         try:
-            return self.data.decode(encoding).removeprefix("\ufeff")
+            return self.data.decode(encoding)
         except UnicodeError as fault:
             line = self.data.count(b"\n", 0, getattr(fault, "start", 0)) + 1
             raise self.error(f"this is not {encoding}. Check --text-encoding.", line) from fault

@@ -150,6 +150,15 @@ def test_encodings(files, encoding):
     assert files.graph(text.encode(encoding)).ids.to_pylist() == ["µm", "Ünal", "€5"]
 
 
+@pytest.mark.parametrize("name", ["µ°±", "Ã©", "→α", "中😀", "ß©"])  # noqa: RUF001
+def test_utf8_is_never_taken_for_another_encoding(files, name):
+    assert files.edges(f"from,to\na,{name}\n") == {("a", name): 1}
+
+
+def test_bytes_that_are_no_known_text_are_refused(files):
+    assert "--text-encoding" in files.refusal(b"from,to\na,\x81\x90\n")
+
+
 def test_a_named_encoding(files):
     data = "from,to\nЩи,Юг\n".encode("cp1251")
     assert files.edges(data, text_encoding="cp1251") == {("Щи", "Юг"): 1}

@@ -10,8 +10,9 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import numbered
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.delimited import read_rows, split
+from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.rows import matches, spans
+from sbmcd.formats.tables.splitting import split
 
 
 def read_adjacency_lists(source: Source, options: ReadOptions) -> EdgeList:
@@ -26,7 +27,7 @@ def read_adjacency_lists(source: Source, options: ReadOptions) -> EdgeList:
 
 def read_metis(source: Source, options: ReadOptions) -> EdgeList:
     """After the header, line i lists the neighbours of node i, from 1. An empty line is a node."""
-    rows = split(source, source.text(), " ")
+    rows = split(source, source.utf8(), " ").by_row()
     rows = rows[~matches(rows.column(0), "%.*")]
     filled = np.flatnonzero(~matches(rows.column(0), ""))
     header = " ".join(rows.row(filled[0])) if len(filled) else ""
@@ -34,7 +35,7 @@ def read_metis(source: Source, options: ReadOptions) -> EdgeList:
     if not found:
         raise source.error("METIS starts with `nodes edges`. For an edge list, give --format text.")
     count, declared, flags = int(found[1]), int(found[2]), (found[3] or "").zfill(3)
-    if not filled[-1] - filled[0] <= count < len(rows) - filled[0]:
+    if not filled[-1] - filled[0] <= count <= len(rows) - filled[0]:  # the last may be left out
         raise source.error(
             f"it declares {count:,} nodes but has lines for {filled[-1] - filled[0]:,}. "
             "Correct the count; for an edge list, give --format text."
@@ -45,7 +46,7 @@ def read_metis(source: Source, options: ReadOptions) -> EdgeList:
     step = 1 + int(flags[2])
     lengths = np.where(matches(rows.column(0), ""), 0, np.maximum(rows.counts - skipped, 0))
     cells = rows.cells.take(spans(rows.starts + skipped, lengths))
-    owners = np.repeat(np.arange(count), lengths)
+    owners = np.repeat(np.arange(len(rows)), lengths)
 
     def refuse(bad: np.ndarray, complaint: str) -> None:
         if bad.any():

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import is_missing, is_number
-from sbmcd.formats.tables.regular import read_regular
 from sbmcd.formats.tables.rows import TEXT, Rows
 from sbmcd.formats.tables.spreadsheet import read_sheet
 from sbmcd.formats.tables.table import Table, shown
@@ -39,7 +38,7 @@ def read_table(source: Source, expected: Expected) -> Table:
         return _checked(read_parquet(source) if source.format == "parquet" else read_json(source))
     if source.format == "xlsx":
         return find_table(source, read_sheet(source, expected.sheets), expected)
-    return find_table(source, read_regular(source) or read_rows(source), expected)
+    return find_table(source, read_rows(source), expected)
 
 
 def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
@@ -49,6 +48,7 @@ def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
     if source.layout.skip_rows is None:
         rows = _without_titles(source, rows, expected)
     while not rows.row(0)[0] and rows[1:].holds(0, "").all():
+        rows = rows.by_row()
         rows = replace(rows, starts=rows.starts + 1, counts=rows.counts - 1)  # an empty margin
     header, rows = _take_header(Table(source, rows, _usual_width(rows)), expected)
     if header is None:

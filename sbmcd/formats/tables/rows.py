@@ -1,8 +1,8 @@
 """Rows of text cells, as a file has them: of any length, and before any has a meaning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 TEXT = pa.large_string()
 PADDING = " \u00a0\ufeff"
 """What is trimmed from every cell. Unquoted ones lose tabs too."""
+
+Test: TypeAlias = Callable[[pa.Array, str], pa.Array]
 
 
 def mask(flags: pa.Array) -> np.ndarray:
@@ -74,12 +76,13 @@ class Rows:
         cells = self.stored(index)
         return self.column(index) if cells is None or pa.types.is_floating(cells.type) else cells
 
-    def holds(self, index: int, text: str) -> np.ndarray:
-        """Which rows have this text in a column."""
-        cells = self.exact(index)
-        if pa.types.is_integer(cells.type) and not text.lstrip("-").isdigit():
-            return np.zeros(len(self), dtype=bool)
-        return mask(pc.equal(cells.cast(TEXT), text))
+    def holds(self, index: int, text: str, test: Test = pc.equal) -> np.ndarray:
+        """Which rows have this text in a column: as the whole cell, or by `pc.starts_with`."""
+        return mask(test(self.column(index), text))
+
+    def by_row(self) -> "Rows":
+        """These rows, with all their text in `cells`."""
+        return self
 
     def tail(self, first: int) -> tuple[np.ndarray, pa.Array]:
         """The filled cells from column `first` on, and the row of each."""
@@ -89,8 +92,7 @@ class Rows:
         return np.repeat(np.arange(len(self)), counts)[filled], cells.filter(filled)
 
     def without_blanks(self) -> Self:
-        empty = np.append(mask(pc.equal(self.cells, "")), True)
-        blank = empty[self.starts] | (self.counts == 0)
+        blank = self.holds(0, "")
         suspects = np.flatnonzero(blank)
         blank[suspects[self[suspects].tail(1)[0]]] = False
         return self.without(blank)

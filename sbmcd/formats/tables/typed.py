@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.columns import ColumnRows
+from sbmcd.formats.tables.columns import ColumnRows, Columns
 from sbmcd.formats.tables.rows import PADDING, TEXT
 from sbmcd.formats.tables.table import Table
 
@@ -31,7 +31,7 @@ def read_parquet(source: Source) -> Table:
         body = [_lean(column) for _, column in columns]
         if not body:
             raise source.error("it has no column of plain cells. Save one row for each record.")
-    rows = ColumnRows.from_columns(body, stored.num_rows, lambda index: body[index].cast(TEXT))
+    rows = ColumnRows.from_blocks([Columns([column.combine_chunks() for column in body])])
     return Table(source, rows, len(body), tuple(name for name, _ in columns))
 
 

@@ -1,5 +1,6 @@
-"""The quick reader of large files must give what the general one gives, or stand aside."""
+"""A large file is cut in blocks and held by column, which must change nothing that is read."""
 
+import csv
 import io
 
 import numpy as np
@@ -14,7 +15,7 @@ from sbmcd.core.build import build_graph
 from sbmcd.errors import InputError
 from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables import regular
+from sbmcd.formats.tables import splitting
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import read_numbers
 from sbmcd.formats.tables.table import Table
@@ -31,10 +32,19 @@ ODD_CELLS = [
 def small_blocks():
     with pytest.MonkeyPatch.context() as patch:
         for name in ("TOP_BYTES", "BLOCK_BYTES"):
-            patch.setattr(regular, name, 100)
-        for name in ("_TOP_LINES", "_BLOCK_LINES"):
-            patch.setattr(regular, name, 1)
+            patch.setattr(splitting, name, 100)
+        for name in ("TOP_LINES", "BLOCK_LINES"):
+            patch.setattr(splitting, name, 1)
         yield
+
+
+def outcome(source, top_bytes):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(splitting, "TOP_BYTES", top_bytes)
+        try:
+            return everything(source, read_rows(source))
+        except InputError as error:
+            return str(error)
 
 
 def lines_of(separator, count=40):
@@ -66,20 +76,34 @@ def everything(source, rows):
 @pytest.mark.parametrize("separator", "\t,; ")
 @pytest.mark.parametrize("top", ["", "\ufeff", "# made by hand\n%\n"])
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_plain_files_take_the_quick_way(separator, top, end):
+def test_plain_files_are_held_as_numbers(separator, top, end):
     source = Source("a.txt", (top + end.join([*lines_of(separator), "", ""])).encode())
-    assert everything(source, regular.read_regular(source)) == everything(source, read_rows(source))
+    rows = read_rows(source)
+    assert [rows.stored(index).type for index in (0, 2)] == [pa.int32(), pa.float64()]
+    assert outcome(source, 100) == outcome(source, 1 << 20)
+
+
+@given(
+    st.lists(st.lists(st.text('a1",;\né¦'), min_size=2, max_size=3), min_size=1, max_size=40),
+    st.sampled_from(",;¦"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_comes_back(cells, separator, quoting):
+    csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting).writerows(cells)
+    rows = splitting.split(Source("a"), text.getvalue().encode(), separator)
+    assert [rows.row(index) for index in range(len(rows))] == cells
+    heights = [1 + "".join(row).count("\n") for row in cells]
+    assert rows.lines.tolist() == np.cumsum([1, *heights[:-1]]).tolist()
 
 
 @settings(max_examples=60)
 @given(st.sampled_from("\t,; "), st.integers(0, 39), st.integers(0, 2), st.sampled_from(ODD_CELLS))
-def test_an_odd_cell_is_read_alike_or_left_to_the_general_reader(separator, row, column, cell):
+def test_an_odd_cell_is_read_alike_in_any_block(separator, row, column, cell):
     lines = lines_of(separator)
     cells = lines[row].split(separator)
     lines[row] = separator.join([*cells[:column], cell, *cells[column + 1 :]])
     source = Source("a.txt", "\n".join(lines).encode())
-    quick = regular.read_regular(source)
-    assert quick is None or everything(source, quick) == everything(source, read_rows(source))
+    assert outcome(source, 100) == outcome(source, 1 << 20)
 
 
 def test_errors_far_down_name_their_line(tmp_path):
@@ -118,7 +142,7 @@ def test_an_odd_row_far_down_gives_the_same_graph_notes_and_errors(
     lines = ["id,b,weight", *(f"{i},{i * 7 % 40},{i / 4}" for i in range(40))]
     path = files.path("a.csv", "\n".join([*lines[:35], odd, *lines[35:]]).encode("cp1252"))
 
-    def outcome():
+    def read():
         files.notes = ""
         try:
             graph = load_graph(
@@ -129,6 +153,6 @@ def test_an_odd_row_far_down_gives_the_same_graph_notes_and_errors(
         values = graph.features.matrix.tolist() if as_features else files.listed(graph)
         return graph.ids.to_pylist(), values, files.notes
 
-    quick = outcome()
-    monkeypatch.setattr(regular, "TOP_BYTES", 1 << 20)
-    assert quick == outcome()
+    in_blocks = read()
+    monkeypatch.setattr(splitting, "TOP_BYTES", 1 << 20)
+    assert in_blocks == read()
