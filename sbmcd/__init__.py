@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sbmcd import forks
 from sbmcd.errors import InputError, SbmcdError
-from sbmcd.kernel_cache import provide_folder
 
 if TYPE_CHECKING:
     from sbmcd.api import generate, read_communities, read_graph, score
@@ -21,7 +21,7 @@ __all__ = [
     "score",
 ]
 
-provide_folder()
+forks.watch()
 
 
 def __getattr__(name: str) -> Any:

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from sbmcd.compute.kernels import compiled
 from sbmcd.compute.simd import add_rows
 from sbmcd.compute.threads import in_chunks
 
@@ -63,7 +63,7 @@ def csr_arrays(matrix: sparse.csr_array, dtype: type[np.floating]) -> tuple[np.n
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _add(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:

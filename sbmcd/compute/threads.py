@@ -1,21 +1,49 @@
 """Shares work that releases the interpreter's lock among the CPU threads."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
+from threading import RLock
+from typing import Protocol, TypeVar
 
 import numba
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from sbmcd.config.fit import Machine
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _CHUNK_CELLS = 1 << 18
-_threads: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+_one_job = RLock()
+"""Thread counts are the process's, and numba's workqueue layer aborts if two threads enter it."""
+if hasattr(os, "register_at_fork"):  # A child lacks the thread that may have held it.
+    os.register_at_fork(after_in_child=lambda: globals().update(_one_job=RLock()))
+
+
+class _Team(Protocol):
+    @property
+    def local_size(self) -> int: ...
+
+
+@contextmanager
+def on_machine(machine: Machine, team: _Team | None = None) -> Iterator[None]:
+    """Around a job. Unless told otherwise, the members on one machine divide its cores."""
+    threads = machine.threads
+    if not threads and team is not None and team.local_size > 1:
+        threads = max(numba.config.NUMBA_NUM_THREADS // team.local_size, 1)
+    with _one_job, thread_limit(threads):
+        yield
+
+
+def asked_threads() -> int | None:
+    """The limit that is in force, if there is one."""
+    return _threads.get()
 
 
 @contextmanager
@@ -30,9 +58,10 @@ def thread_limit(count: int | None) -> Iterator[None]:
 
 
 def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-    if min(len(items), _threads.get()) < 2:
+    threads = _threads.get() or numba.config.NUMBA_NUM_THREADS
+    if min(len(items), threads) < 2:
         return [function(item) for item in items]
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_threads.get()) as pool:
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
 
 

@@ -2,13 +2,16 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numba
 import torch
 from scipy import sparse
 
+from sbmcd import forks
+from sbmcd.compute.threads import asked_threads
 from sbmcd.core.observer import Observer
 from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError, SbmcdError
@@ -41,6 +44,22 @@ def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
     return torch.device("cpu") if fault else gpu
 
 
+@contextmanager
+def network_threads() -> Iterator[None]:
+    """Holds torch and numba to the job's limit on threads, and then gives them back their own."""
+    count = 1 if forks.lost_threads else asked_threads()
+    before = torch.get_num_threads(), numba.get_num_threads()
+    if count:
+        use_threads(count)
+    try:
+        yield
+    finally:
+        if not forks.lost_threads:
+            numba.set_num_threads(before[1])
+            torch.set_num_threads(before[0])
+
+
+@network_threads()
 def within_memory(work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
     """`work(device)`. If `auto` took a GPU that proves too small, the work starts anew on the CPU.
 

@@ -1,11 +1,7 @@
 """From a model and a graph to communities."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, replace
-from threading import RLock
 
-import numba
 import numpy as np
 from scipy import sparse
 
@@ -14,36 +10,20 @@ from sbmcd.blockmodel.cores import Cores
 from sbmcd.blockmodel.overlap import further_memberships
 from sbmcd.blockmodel.prototypes import Prototypes
 from sbmcd.blockmodel.refinement import STEPS, BlockModel, probabilities, refine
-from sbmcd.compute.threads import thread_limit
+from sbmcd.compute.threads import on_machine
 from sbmcd.config.fit import Machine
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import entry_rows, one_hot
 from sbmcd.core.model import Model
 from sbmcd.core.observer import SILENT, Observer
-from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError, SbmcdError
-from sbmcd.neural.device import use_threads, within_memory
+from sbmcd.neural.device import within_memory
 from sbmcd.neural.network import Network
 from sbmcd.workflows.view import View, view_of
 
 _PAPER_OVERLAP = 0.5
 """Without a start, a node joins each community that has this share of its top probability."""
-_ONE_JOB = RLock()
-"""Thread counts are the process's, and numba's workqueue layer aborts if two threads enter it."""
-
-
-@contextmanager
-def on_machine(machine: Machine, team: Team = ALONE) -> Iterator[None]:
-    """Unless told otherwise, the members on one machine divide its cores."""
-    threads = machine.threads
-    if not threads and team.local_size > 1:
-        threads = max(numba.config.NUMBA_NUM_THREADS // team.local_size, 1)
-    with _ONE_JOB:
-        if threads:
-            use_threads(threads)
-        with thread_limit(threads):
-            yield
 
 
 def predict(

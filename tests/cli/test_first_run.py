@@ -8,59 +8,60 @@ import pytest
 
 import sbmcd
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX users and modes")
+# Small kernels in the place of the real ones, which take many seconds to compile.
+CALLEE = """
+from sbmcd.compute.kernels import compiled
 
-# One small kernel in the place of the real ones, which take many seconds to compile.
+@compiled()
+def factor():
+    return {}
+"""
 KERNEL = """
-import numba
+from sbmcd.compute.callee import factor
+from sbmcd.compute.kernels import compiled
 
-@numba.njit(cache=True)
-def double(number):
-    return 2 * number
+@compiled()
+def scaled(number):
+    return factor() * number
 """
 RUN = """
-import numba
-from sbmcd.blockmodel.tiny import double
 from sbmcd.cli.compiling import announcing_compilation
 from sbmcd.cli.console import Terminal
+from sbmcd.compute.tiny import scaled
 
 with announcing_compilation(Terminal()):
-    print(double(21), double(0.5))
+    print(scaled(21), scaled(0.5))
 """
 
 
 @pytest.fixture
-def read_only(tmp_path):
-    """An install and a home where no folder can be made, even by root: a file is in the way."""
+def install(tmp_path):
     package = tmp_path / "sbmcd"
     shutil.copytree(Path(sbmcd.__file__).parent, package, ignore=shutil.ignore_patterns("__pyc*"))
-    (package / "blockmodel" / "tiny.py").write_text(KERNEL)
-    (package / "blockmodel" / "__pycache__").touch()
-    (tmp_path / "home").touch()
-    (tmp_path / "temporary").mkdir()
+    (package / "compute" / "callee.py").write_text(CALLEE.format(2))
+    (package / "compute" / "tiny.py").write_text(KERNEL)
+    return package
+
+
+def run(install):
     kept = {k: v for k, v in os.environ.items() if k not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
-    environment = kept | {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary")}
-
-    def run(code):
-        command = [sys.executable, "-c", code]
-        return subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-
-    return run
+    environment = kept | {"HOME": str(install.parent / "home")}
+    command = [sys.executable, "-c", RUN]
+    return subprocess.run(
+        command, cwd=install.parent, env=environment, capture_output=True, text=True
+    )
 
 
-def test_a_read_only_install_compiles_once_and_says_so(read_only):
-    first, second = read_only(RUN), read_only(RUN)
+def test_kernels_compile_once_and_again_when_a_callee_in_another_file_changes(install):
+    first, second = run(install), run(install)
     assert first.stdout == second.stdout == "42 1.0\n"
     assert first.stderr.count("Compiling") == 1 and not second.stderr
+    (install / "compute" / "callee.py").write_text(CALLEE.format(10))
+    assert run(install).stdout == "210 5.0\n"
 
 
-def test_kernels_are_not_kept_in_a_folder_that_others_can_write(read_only, tmp_path):
-    shared = tmp_path / "temporary" / f"sbmcd-kernels-{os.getuid()}"
-    shared.mkdir()
-    shared.chmod(0o777)
-    chosen = Path(
-        read_only("import os, sbmcd; print(os.environ['NUMBA_CACHE_DIR'])").stdout.strip()
-    )
-    assert chosen != shared and chosen.parent == shared.parent and not chosen.exists()
+def test_kernels_run_where_no_folder_can_be_made(install):
+    """A file is in the way of each, which stops even root."""
+    (install / "compute" / "__pycache__").touch()
+    (install.parent / "home").touch()
+    assert run(install).stdout == "42 1.0\n"

@@ -12,17 +12,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sbmcd import forks
+from sbmcd.compute.kernels import compiled
+
 # Sums may be reordered, so that they vectorise, but NaN must still reach the loss.
-_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
-inlined = numba.njit(inline="always", **_OPTIONS)
-kernel = numba.njit(parallel=True, **_OPTIONS)
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+inlined = compiled(inline="always", **_OPTIONS)
+kernel = compiled(parallel=True, **_OPTIONS)
 
 _spare: ContextVar[dict[int, list[np.ndarray]] | None] = ContextVar("spare", default=None)
 
 
 def is_tuned(tensor: Tensor) -> bool:
     """Whether the numba kernels take this tensor. All others go the portable way."""
-    return tensor.is_cpu and tensor.dtype == torch.float32
+    return tensor.is_cpu and tensor.dtype == torch.float32 and not forks.lost_threads
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
