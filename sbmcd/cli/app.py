@@ -18,7 +18,7 @@ from sbmcd.cli.launch import check_command
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
-from sbmcd.cli.startup import importing, load_arrow, shorten_spinning
+from sbmcd.cli.startup import shorten_spinning
 from sbmcd.errors import SbmcdError
 
 
@@ -40,8 +40,6 @@ class _Program(_BareSwitches, TyperGroup):
 class _Command(_BareSwitches, TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         check_command(self.name)
-        with importing():
-            load_arrow()
         return super().invoke(ctx)
 
 

@@ -1,21 +1,30 @@
 """Messages and progress bars, on standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sbmcd.core.observer import Observer
+from sbmcd.core.text import visible
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
 def say(message: str) -> None:
-    """Print to standard error, with any control character in users' text made visible."""
-    shown = (c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
-    print("".join(shown), file=sys.stderr, flush=True)
+    """Print to standard error, with any control character in users' text made visible.
+
+    Once nobody reads the messages, as after `2>&1 | head`, the command goes on without them.
+    """
+    try:
+        print("\n".join(map(visible, message.split("\n"))), file=sys.stderr, flush=True)
+    except OSError:
+        with Path(os.devnull).open("wb") as nowhere:  # Python would fail again as it exits.
+            os.dup2(nowhere.fileno(), sys.stderr.fileno())
 
 
 class Terminal(Observer):

@@ -1,8 +1,6 @@
 """A command's part in a job of several processes, as `torchrun` starts them."""
 
 import os
-import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,8 +44,6 @@ def leave(team: "Team") -> bool:
     """Whether this process is to write the results, now that every process has done its part."""
     if team.size > 1:
         team.leave()
-        # torchrun ends a job by SIGTERM. As an exception, it still removes the outputs' drafts.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     return team.leads
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -26,24 +25,3 @@ def shorten_spinning() -> None:
     """
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-
-
-def load_arrow() -> None:
-    """Arrow imports pandas at its first array, only to ask whether that came from pandas.
-
-    No command gives it one. It asks once, so pandas is hidden for that moment alone.
-    """
-    import pyarrow as pa
-
-    hider = _WithoutPandas()
-    sys.meta_path.insert(0, hider)
-    try:
-        pa.array([0])
-    finally:
-        sys.meta_path.remove(hider)
-
-
-class _WithoutPandas:
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)

@@ -5,14 +5,19 @@ import io
 import os
 import secrets
 import shutil
+import signal
 import stat
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from sbmcd.errors import InputError, SbmcdError
+
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+_drafts: set[Path] = set()
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
@@ -49,7 +54,7 @@ def atomic_output(path: str | None) -> Iterator[BinaryIO]:
     else:
         target = Path(path).resolve()
         draft = target.with_name(f".sbmcd-{secrets.token_hex(6)}.tmp")
-        try:
+        with _removed_at_the_end(draft):
             with _open(draft, "x", path) as file:
                 with suppress(OSError):
                     shutil.copymode(target, draft)
@@ -58,8 +63,30 @@ def atomic_output(path: str | None) -> Iterator[BinaryIO]:
                     os.fsync(file.fileno())
             with _writing(path):
                 draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_at_the_end(draft: Path) -> Iterator[None]:
+    """Also if SIGTERM or SIGHUP ends the process. They still do so, unless they have a handler."""
+
+    def end(number: int, _: object) -> None:
+        for each in list(_drafts):
+            each.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    in_main = threading.current_thread() is threading.main_thread()
+    fatal = [n for n in _ENDINGS if in_main and signal.getsignal(n) == signal.SIG_DFL]
+    _drafts.add(draft)
+    try:
+        for number in fatal:
+            signal.signal(number, end)
+        yield
+    finally:
+        draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 class _Unbuffered(io.BufferedWriter):

@@ -11,6 +11,7 @@ from scipy import sparse
 from xopen import xopen
 
 from sbmcd.core.graph import Graph
+from sbmcd.core.text import visible
 from sbmcd.errors import InputError
 from sbmcd.formats.output import atomic_output
 from sbmcd.formats.source import COMPRESSED, suffix
@@ -22,10 +23,10 @@ _ROWS_AT_ONCE = 1 << 16
 
 def write_table(table: pa.Table, graph: Graph, path: str | None) -> None:
     """None or `-` is standard output. A path with an unknown extension gets TSV."""
-    content = io.BytesIO()
-    _WRITERS.get(suffix(path or ""), _write_tsv)(table, graph, content)
     packing = next((end[1:] for end in COMPRESSED if (path or "").lower().endswith(end)), None)
     with atomic_output(path) as file:
+        content, table = io.BytesIO(), _for_a_terminal(table) if file.isatty() else table
+        _WRITERS.get(suffix(path or ""), _write_tsv)(table, graph, content)
         if packing is None:
             file.write(content.getbuffer())
         else:
@@ -58,6 +59,13 @@ def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
 
 def _id_columns(table: pa.Table) -> list[int]:
     return [i for i, kind in enumerate(table.schema.types) if not pa.types.is_primitive(kind)]
+
+
+def _for_a_terminal(table: pa.Table) -> pa.Table:
+    for index in _id_columns(table):
+        ids = pa.array([id and visible(id) for id in table[index].to_pylist()], pa.string())
+        table = table.set_column(index, table.column_names[index], ids)
+    return table
 
 
 def _write_delimited(table: pa.Table, separator: str, to_quote: str, file: BinaryIO) -> None:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.model import Result
+from sbmcd.core.text import visible
 from sbmcd.metrics.borders import DOUBTFUL, border_nodes, confidences
 from sbmcd.report import charts, wording
 from sbmcd.report.drawing import caption, draw_graph, is_crowded
@@ -47,6 +48,7 @@ def render_page(
     pages = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,12 +1,17 @@
 import errno
 import io
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.formats.output import atomic_output, check_outputs
+from sbmcd.formats.writers import write_table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links, modes and /dev")
 
@@ -117,3 +122,29 @@ def test_windows_error_for_a_closed_pipe(earlier, monkeypatch):
             file.write(b"nobody reads this")
     with pytest.raises(SbmcdError, match="Invalid argument"), atomic_output("old.tsv") as file:
         file.write(b"a file is no pipe")
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_end_leaves_no_draft(earlier, name):
+    code = f"""
+import signal
+from sbmcd.formats.output import atomic_output
+signal.signal(signal.{name}, signal.SIG_DFL)
+with atomic_output("other"), atomic_output("old.tsv") as file:
+    file.write(b"new")
+    signal.raise_signal(signal.{name})
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.Signals[name]
+    assert (list(Path().iterdir()), earlier.read_text()) == ([earlier], "earlier")
+
+
+@posix
+def test_only_a_terminal_gets_control_characters_escaped(earlier):
+    table, (screen, terminal) = pa.table({"node": ["a\x1b[2J\x9b"]}), os.openpty()
+    write_table(table, None, f"/dev/fd/{terminal}")
+    os.close(terminal)
+    with os.fdopen(screen, "rb") as shown:
+        assert [shown.readline(), shown.readline()] == [b"node\r\n", b"a\\x1b[2J\\x9b\r\n"]
+    write_table(table, None, "old.tsv")
+    assert earlier.read_text("utf-8") == "node\na\x1b[2J\x9b\n"

@@ -2,6 +2,7 @@ import base64
 import itertools
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -159,3 +160,13 @@ def test_discs_do_not_overlap():
     centres = disc_layout(links + links.T, radii)
     for a, b in itertools.combinations(range(60), 2):
         assert np.linalg.norm(centres[a] - centres[b]) > radii[a] + radii[b]
+
+
+def test_control_characters_are_shown_as_escapes():
+    graph = read_graph([("a\x1b[2J", "b\u202e"), ("b\u202e", "c")])
+    model = Model(Settings(), False, None, graph.ids, {})
+    result = Result(Membership.from_labels(graph.ids, np.zeros(3, int)), model, None, "cpu", [], {})
+    page = render_page(
+        graph, result, summarize(graph, result), "t\x07", "c\x08", ["n\x1b"]
+    ).decode()
+    assert not re.search("[\x07\x08\x1b\u202e]", page) and "n\\x1b" in page
