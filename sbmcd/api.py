@@ -13,7 +13,7 @@ from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.core.graph import Graph
 from sbmcd.errors import InputError
-from sbmcd.formats.groupings import as_membership, is_bare
+from sbmcd.formats.groupings import as_membership, as_plain, is_bare
 from sbmcd.formats.labels import read_labels, read_truth
 from sbmcd.formats.objects import is_path
 from sbmcd.synthetic import planted
@@ -22,9 +22,9 @@ from sbmcd.workflows.objects import load_objects
 
 PathLike: TypeAlias = str | os.PathLike[str]
 GraphLike: TypeAlias = Any
-"""A path, a matrix, a data frame of edges, a NetworkX graph, PyG's `Data`, or a `Graph`."""
+"""A path, a matrix, a table or list of edges, a graph of NetworkX, igraph, PyG or AnnData."""
 FeaturesLike: TypeAlias = Any
-"""A path, a matrix, a data frame, or the names of a NetworkX graph's node attributes."""
+"""A path, a matrix, a data frame, a list of those, AnnData, or names of node attributes."""
 CommunitiesLike: TypeAlias = Any
 """A path, a label for each node, a mapping from node to label, or a list of node sets."""
 
@@ -70,7 +70,7 @@ def score(
     layout, options = from_keywords(TruthOptions, about_truth), from_keywords(ReadOptions, reading)
     layout.check_given(truth if is_path(truth) else None)
     given = None if graph is None else load_objects(graph, False, options)
-    nodes = given.nodes if given else None
+    nodes, found, truth = given.nodes if given else None, as_plain(found), as_plain(truth)
     if nodes is None and is_bare(found) and is_bare(truth):
         nodes = list(range(len(found)))
     communities = as_membership(found, nodes)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sbmcd.api import FeaturesLike, GraphLike, PathLike, node_sets
+from sbmcd.api import CommunitiesLike, FeaturesLike, GraphLike, PathLike, node_sets
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions
@@ -17,6 +17,7 @@ from sbmcd.core.model import Model, Result
 from sbmcd.core.notes import Notebook
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.formats.model import read_model, write_model
+from sbmcd.formats.objects import is_path, listed
 from sbmcd.formats.output import atomic_output, check_outputs
 from sbmcd.metrics.borders import confidences
 from sbmcd.metrics.profiles import block_matrix
@@ -83,6 +84,16 @@ class CommunityDetector:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({_spelt(self.get_params())})"
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            "clusterer", TargetTags(False), input_tags=InputTags(sparse=True, pairwise=True)
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
@@ -97,24 +108,34 @@ class CommunityDetector:
         graph: GraphLike = None,
         features: FeaturesLike = None,
         *,
-        match: PathLike | None = None,
+        match: CommunitiesLike | Self = None,
         **reading: Any,
     ) -> Self:
         """`reading` takes the flags that read a graph, such as `directed=True, weight="bytes"`.
 
-        `match` is a file of earlier assignments, whose community numbers are to be kept.
+        `match` is an earlier answer whose community numbers are to be kept: a file, a mapping from
+        node to number, or a detector.
         """
         settings, machine = self._options()
         options, notebook = from_keywords(ReadOptions, reading), Notebook()
-        given = load_objects(graph, features, options, notebook)
-        earlier = load_earlier(os.fspath(match), given.graph, notebook) if match else None
+        given = load_objects(graph := listed(graph), features, options, notebook)
+        earlier, shown = None, {"match": match if is_path(match) or match is None else ...}
+        if isinstance(match, CommunityDetector):  # A loaded one has only its model to go by.
+            seen = hasattr(match, "_last")
+            match = (
+                match.communities_
+                if seen
+                else match.predict_communities(graph, features, **reading)
+            )
+        if match is not None:
+            earlier = load_earlier(match, given.graph, notebook, given.nodes)
 
         from sbmcd.workflows.fit import fit
 
         result = fit(given.graph, settings, machine, notebook)
         if earlier is not None:
             result = renumber_like(earlier, result, notebook)
-        inputs = ["graph", "features" * (features is not None), _spelt(reading | {"match": match})]
+        inputs = ["graph", "features" * (features is not None), _spelt(reading | shown)]
         call = f"sbmcd.{self!r}.fit({', '.join(filter(None, inputs))})"
         self.model_, self._last = result.model, _Run(given, result, options, call, notebook.notes)
         return self

@@ -15,8 +15,10 @@ Edges = Annotated[
     typer.Argument(metavar="EDGES", help="An edge list or graph file; - for standard input."),
 ]
 Features = Annotated[
-    str | None,
-    typer.Option("--features", metavar="FILE", help="A table or matrix of node features."),
+    list[str] | None,
+    typer.Option(
+        "--features", metavar="FILE", help="A table or matrix of node features. May be repeated."
+    ),
 ]
 Output = Annotated[
     str | None,

@@ -69,9 +69,10 @@ def compare(
     suffix = Path(output or "").suffix.lower()
     if suffix not in ("", ".tsv", ".txt", ".json"):
         raise InputError(f"Cannot write the table as {suffix}. Give -o a .tsv or .json file.")
-    check_one_stdin(edges, features, truth)
+    inputs = [edges, *(features or ()), truth]
+    check_one_stdin(*inputs)
     truth_options.check_given(truth)
-    check_outputs([output or "-", log], [edges, features, truth])
+    check_outputs([output or "-", log], inputs)
     as_json, finished = as_json or suffix == ".json", read_log(log) if log else {}
     observer = SILENT if quiet and not dry_run else Terminal()
     graph = load_graph(edges, features, reading, observer)

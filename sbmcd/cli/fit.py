@@ -1,6 +1,7 @@
 """`sbmcd fit`."""
 
 import json
+import shlex
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -52,12 +53,13 @@ def fit(
     from sbmcd.report.files import check_names, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
-    team = join(edges, features, match)
+    inputs = [edges, *(features := features or []), match]
+    team = join(*inputs)
     terminal = Terminal() if team.leads and (dry_run or not quiet) else SILENT
     observer, began = Notebook(terminal), time.perf_counter()
-    check_one_stdin(edges, features, match)
+    check_one_stdin(*inputs)
     outputs = [output or "-", report, plot, summary, memberships, save_model]
-    check_outputs(outputs if team.leads else [], [edges, features, match])
+    check_outputs(outputs if team.leads else [], inputs)
     check_names(report, plot)
     graph = load_graph(edges, features, reading, observer, team=team)
     check_format(graph, output)
@@ -103,9 +105,9 @@ def fit(
     if plot:
         write_plot(graph, result.membership, plot)
     if report:
-        files = {"features": features, "match": match}
-        command = command_line(edges, files, settings, machine, reading)
-        title = "standard input" if (path := edges or features) == "-" else Path(str(path)).name
+        command = command_line(edges, {"match": match}, settings, machine, reading)
+        command += "".join(f" --features {shlex.quote(path)}" for path in features)
+        title = "standard input" if (path := edges or features[0]) == "-" else Path(path).name
         write_report(
             graph, result, facts, report, title=title, command=command, notes=observer.notes
         )

@@ -49,7 +49,7 @@ def links(
     from sbmcd.formats.source import check_one_stdin, open_source
     from sbmcd.workflows.load import load_graph
 
-    inputs = [model_path, edges, features, asked.pairs]
+    inputs = [model_path, edges, *(features or ()), asked.pairs]
     check_one_stdin(*inputs)
     observer = SILENT if quiet and not dry_run else Terminal()
     check_outputs([output or "-"], inputs)
@@ -65,8 +65,8 @@ def links(
 
     with importing():
         from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.compute.threads import on_machine
         from sbmcd.workflows.links import missing, score_pairs, scorer_of, surprising
-        from sbmcd.workflows.predict import on_machine
 
     with on_machine(machine), announcing_compilation(observer), observer.stage("Scoring"):
         scorer = scorer_of(model, graph, machine)

@@ -27,6 +27,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         for name, group in groups.items():
             given = {item.name: values.pop(item.name) for item in fields(group)}
+            given = {k: ",".join(v) if isinstance(v, list) else v for k, v in given.items()}
             values[name] = group.create(**{k: v for k, v in given.items() if v is not None})
         command(**values)
 
@@ -39,7 +40,7 @@ def _flags(group: type[Options]) -> Iterator[inspect.Parameter]:
     """Every flag defaults to None, so that a preset can tell which ones were given."""
     for item in fields(group):
         spec = item.metadata["spec"]
-        kind: Any = item.type
+        kind: Any = list[str] if spec.metavar == "A,B" else item.type  # repeats of a list add up
         name = flag(item.name)
         switch = kind in (bool, bool | None)
         if switch and item.default is not False:

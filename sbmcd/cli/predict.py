@@ -34,10 +34,11 @@ def predict(
     from sbmcd.formats.writers import check_format
     from sbmcd.workflows.load import load_graph
 
-    check_one_stdin(model_path, edges, features)
-    team = join(model_path, edges, features)
+    inputs = [model_path, edges, *(features or ())]
+    check_one_stdin(*inputs)
+    team = join(*inputs)
     observer = Terminal() if team.leads and (dry_run or not quiet) else SILENT
-    check_outputs([output or "-", memberships] if team.leads else [], [model_path, edges, features])
+    check_outputs([output or "-", memberships] if team.leads else [], inputs)
     model = read_model(model_path)
     reading = reading.or_directed(model.directed)
     graph = load_graph(edges, features, reading, observer, model.encoding, team)

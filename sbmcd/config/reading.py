@@ -8,8 +8,8 @@ from sbmcd.config.option import Options, flag, option
 from sbmcd.errors import InputError
 
 FORMATS = (
-    *("text", "xlsx", "parquet", "json", "mtx", "npy", "npz"),
-    *("graphml", "gexf", "gml", "pajek", "nodelink", "metis", "adjlist"),
+    *("text", "xlsx", "parquet", "json", "mtx", "npy", "npz", "h5ad"),
+    *("graphml", "gexf", "gml", "pajek", "nodelink", "metis", "adjlist", "sif", "dl", "dot"),
 )
 
 _reading = partial(option, panel="Reading files")
@@ -75,7 +75,7 @@ class ReadOptions(Options):
     text_encoding: str | None = _override(
         "Encoding of text that is not UTF-8, UTF-16 or Windows-1252.", metavar="NAME"
     )
-    ignore_labels: bool = _reading(False, "Name GML and Pajek nodes by number, not by label.")
+    ignore_labels: bool = _reading(False, "Keep a graph file's numbers as ids, not its labels.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,26 +1,32 @@
 """Reads node features and joins them to the nodes."""
 
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features
-from sbmcd.core.ids import canonical, numbered, positions
+from sbmcd.core.ids import canonical, positions
 from sbmcd.core.team import ALONE, Team
 from sbmcd.features.table import Column, encode, fold, learn_encoding, why_useless
 from sbmcd.formats import matrices
-from sbmcd.formats.nodes import read_node_table
+from sbmcd.formats.joining import NodeTable, Place, listed, named_columns, read_node_tables
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
 from sbmcd.formats.tables.rows import matches
-from sbmcd.formats.tables.table import Table, shown
+from sbmcd.formats.tables.table import Table, key, shown
 
 _TRUE, _FALSE = "true|yes", "false|no"
+_COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
+"""The keys of a row counter's usual names. That of `#` is empty."""
 _DATE = r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{4})([ t]\d\d?:.*)?"
 
 
@@ -33,127 +39,156 @@ class NodeFeatures:
 
 
 def read_features(
-    source: Source,
+    sources: Sequence[Source],
     options: ReadOptions,
     linked: pa.Array | None,
     encoding: dict[str, Any] | None,
     team: Team = ALONE,
 ) -> NodeFeatures:
     """`linked` is the ids of the edges, if any. `encoding` is a model's, to be matched."""
-    kind = "matrix" if source.format in matrices.FORMATS else "table"
+    kind, *kinds = ("matrix" if each.format in matrices.FORMATS else "table" for each in sources)
+    source = sources[0]
+    if set(kinds) - {kind}:
+        raise source.error(
+            f"this is a {kind}, and tables cannot be joined to matrices. "
+            "Save the matrix as a table with an id column."
+        )
     if encoding is not None and encoding["kind"] != kind:
         raise source.error(
             f"this is a {kind}, but the model was fitted on a feature {encoding['kind']}. "
             "Give features of the same kind."
         )
     if kind == "matrix":
-        return _from_matrix(source, options, linked, encoding, team)
+        return _from_matrices(sources, options, linked, encoding, team)
 
-    table, id_column, own = read_node_table(source, options, linked)
+    tables = read_node_tables(sources, options, linked)
+    own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
-    rows = positions(ids, own)
-    if linked is not None:
-        _check_join(source, linked, own)
-    columns = _choose_columns(table, id_column, options, encoding)
+    places = named_columns(tables)
+    columns = _choose_columns(tables, places, options, encoding)
     if not columns:
         if linked is None:
             raise source.error("no column can tell nodes apart. Check the file, or add edges.")
         source.note("no column can tell nodes apart, so only the ids are used.")
         return NodeFeatures(ids, None)
+
+    @cache
+    def rows_in(*parts: NodeTable) -> np.ndarray | None:
+        rows = positions(ids, pa.concat_arrays([part.ids for part in parts]))
+        return None if np.array_equal(rows, np.arange(len(ids))) else rows
+
     encoding = encoding or learn_encoding(columns)
-    in_order = np.array_equal(rows, np.arange(len(own)))
-    aligned = columns if in_order else {name: _take(cells, rows) for name, cells in columns.items()}
-    features = encode(aligned, encoding)
-    _describe(table, id_column, columns)
+    aligned = {
+        fold(name): _take(cells, rows_in(*(part for part, _ in places[name])))
+        for name, cells in columns.items()
+    }
+    features = encode({r["name"]: aligned[fold(r["name"])] for r in encoding["columns"]}, encoding)
+    for each in tables:
+        _describe(each, {name: columns[name] for name in columns if each in dict(places[name])})
     own_rows = team.own(features.matrix)
-    return NodeFeatures(ids, replace(features, matrix=own_rows, absent=ids.filter(rows < 0)))
+    absent = ids.filter(positions(ids, own) < 0)
+    return NodeFeatures(ids, replace(features, matrix=own_rows, absent=absent))
 
 
-def _from_matrix(
-    source: Source,
+def _from_matrices(
+    sources: Sequence[Source],
     options: ReadOptions,
     linked: pa.Array | None,
     encoding: dict[str, Any] | None,
     team: Team,
 ) -> NodeFeatures:
+    """Side by side, in the order given."""
+    source = sources[0]
     if options.id_column or options.ignore_columns or options.categorical:
         raise source.error(
             "--id-column, --ignore-columns and --categorical are for tables, but this is a matrix. "
             "Leave them out, or save it as CSV."
         )
-    matrix, count = matrices.read_share(source, team)
+    shares, (ids, *other_ids) = zip(*(matrices.read_share(s, team) for s in sources), strict=True)
+    for other, own in zip(sources[1:], other_ids, strict=True):
+        if own != ids:
+            raise other.error(
+                f"its {len(own):,} rows are not the {len(ids):,} nodes of {source.name}. "
+                "Give each matrix a row for every node."
+            )
+    matrix = shares[0]
+    if len(shares) > 1 and any(map(sparse.issparse, shares)):
+        matrix = sparse.hstack([sparse.csr_array(share) for share in shares], "csr")
+    elif len(shares) > 1:
+        matrix = np.hstack(shares)
     width = matrix.shape[1]
     if encoding is not None and encoding["width"] != width:
         raise source.error(
             f"it has {width:,} columns, but the model was fitted on {encoding['width']:,}. "
             "Give the same columns."
         )
-    ids = numbered(count)
     if linked is not None and len(lost := linked.filter(positions(linked, ids) < 0)):
         raise source.error(
-            f"its rows are nodes 0 to {count - 1}, so node '{canonical(lost)[0][0]}' of the edges "
-            "has no row. Number the nodes from 0, or give a feature table with an id column."
+            f"its rows are nodes {ids[0]} to {ids[-1]}, so node '{canonical(lost)[0][0]}' of the "
+            "edges has no row. Name the nodes so, or give a feature table with an id column."
         )
-    source.note(f"{width:,} features; row i is node i, from 0.")
+    for each, share in zip(sources, shares, strict=True):
+        rows = "" if each.format == "h5ad" else "; row i is node i, from 0"
+        each.note(f"{share.shape[1]:,} features{rows}.")
     return NodeFeatures(ids, Features(matrix, {"kind": "matrix", "width": width}))
 
 
-def _check_join(source: Source, linked: pa.Array, own: pa.Array) -> None:
-    lost = linked.filter(positions(linked, own) < 0)
-    if len(lost) == len(linked):
-        raise source.error(
-            f"none of its ids, such as '{own[0]}', is an id of the edges, such as '{linked[0]}'. "
-            "Spell them alike, or give --id-column."
-        )
-    if len(lost):
-        source.note(f"nodes without a row, filled in: {len(lost):,}, such as '{lost[0]}'.")
-
-
 def _choose_columns(
-    table: Table, id_column: int | None, options: ReadOptions, encoding: dict[str, Any] | None
+    tables: list[NodeTable],
+    places: dict[str, list[Place]],
+    options: ReadOptions,
+    encoding: dict[str, Any] | None,
 ) -> dict[str, Column]:
     """The columns that a model asks for, or else all that are of use, by name."""
-    ignored = _listed(table, options.ignore_columns, "--ignore-columns") | {id_column}
-    names = _distinct_names(table)
+    ignored = listed(tables, options.ignore_columns, "--ignore-columns")
     if encoding is not None:
-        place = {fold(name): index for index, name in enumerate(names)}
+        spelt = {fold(name): name for name in places}
         rules = encoding["columns"]
-        if absent := [rule["name"] for rule in rules if fold(rule["name"]) not in place]:
-            raise table.source.error(
+        if absent := [rule["name"] for rule in rules if fold(rule["name"]) not in spelt]:
+            raise tables[0].table.source.error(
                 f"the model was fitted on columns that are not here: {shown(absent)}. Add them."
             )
-        return {
-            rule["name"]: _typed(table, place[fold(rule["name"])], numeric="fill" in rule)
-            for rule in rules
-        }
+        found = ((spelt[fold(rule["name"])], "fill" in rule) for rule in rules)
+        return {name: _stacked(places[name], numeric) for name, numeric in found}
 
-    categorical = _listed(table, options.categorical, "--categorical")
+    categorical = listed(tables, options.categorical, "--categorical")
+    usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
     columns, aside = {}, defaultdict(list)
-    for index in sorted(set(table.data_columns) - ignored):
-        column = _typed(table, index, numeric=False if index in categorical else None)
+    for name, parts in places.items():
+        if not usable.issuperset(parts):
+            continue
+        chosen = not categorical.isdisjoint(parts)
+        column = _stacked(parts, numeric=False if chosen else None)
         dated = isinstance(column, pa.Array) and matches(column.drop_null(), _DATE).all()
         reason = why_useless(column) or ("dates" if dated else None)
-        if reason == "constant" or (reason and index not in categorical):
-            aside[reason].append(names[index])
+        if isinstance(column, np.ndarray) and _counts_rows(name, column):
+            reason = "row numbers"
+        if reason == "constant" or (reason and not chosen):
+            aside[parts[0][0], reason].append(name)
         else:
-            columns[names[index]] = column
-    for reason, found in aside.items():
-        table.source.note(f"set aside as {reason}: {shown(found)}.")
+            columns[name] = column
+    for (own, reason), names in aside.items():
+        own.table.source.note(f"set aside as {reason}: {shown(names)}.")
     return columns
 
 
-def _listed(table: Table, given: str | None, flag: str) -> set[int]:
-    wanted = [given] if given in table.names else (given or "").split(",")
-    return {table.find(name.strip(), flag) for name in wanted if name and name.strip()}
+def _counts_rows(name: str, values: np.ndarray) -> bool:
+    """Numbers that count down the file from its top, or distinct ones with a counter's name."""
+    if len(values) < 3 or values[0] % 1 or re.search("rank|order|position", key(name)):
+        return False
+    if re.fullmatch(_COUNTER, key(name)):
+        return not (values % 1).any() and len(np.unique(values)) == len(values)
+    return len(values) > 4 and 0 <= values[0] <= 2 and bool((np.diff(values) == 1).all())
 
 
-def _distinct_names(table: Table) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
-    for name in table.names:
-        seen[fold(name)] += 1
-        names.append(name if seen[fold(name)] == 1 else f"{name} ({seen[fold(name)]})")
-    return names
+def _stacked(parts: list[Place], numeric: bool | None) -> Column:
+    """One column from those of several tables, end to end."""
+    columns = [_typed(own.table, index, numeric) for own, index in parts]
+    if len(columns) == 1:
+        return columns[0]
+    if all(isinstance(column, np.ndarray) for column in columns):
+        return np.concatenate(columns)
+    return pa.concat_arrays([_typed(own.table, index, numeric=False) for own, index in parts])
 
 
 def _typed(table: Table, index: int, numeric: bool | None) -> Column:
@@ -189,14 +224,17 @@ def _plain_numbers(table: Table, index: int) -> np.ndarray | None:
     return values if np.isfinite(values).all() else None
 
 
-def _take(column: Column, rows: np.ndarray) -> Column:
-    """The cells at `rows`, and a missing one for -1."""
+def _take(column: Column, rows: np.ndarray | None) -> Column:
+    """The cells at `rows`, and a missing one for -1. None stands for all, in order."""
+    if rows is None:
+        return column
     if isinstance(column, np.ndarray):
         return np.append(column, np.nan)[rows]
     return column.take(pa.array(rows, mask=rows < 0))
 
 
-def _describe(table: Table, id_column: int | None, columns: dict[str, Column]) -> None:
+def _describe(own: NodeTable, columns: dict[str, Column]) -> None:
+    table, id_column = own.table, own.id_column
     numeric = [name for name, column in columns.items() if isinstance(column, np.ndarray)]
     categorical = [name for name, column in columns.items() if not isinstance(column, np.ndarray)]
     parts = [] if id_column is None else [f"ids from {table.name(id_column)}"]

@@ -12,7 +12,7 @@ from sbmcd.config.reading import Layout, ReadOptions, TruthOptions
 from sbmcd.core.ids import canonical, lookalikes, numbered
 from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
-from sbmcd.formats import label_layout, matrices
+from sbmcd.formats import annotated, label_layout, matrices
 from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
 from sbmcd.formats.source import Source, open_source
 from sbmcd.formats.tables.delimited import read_rows
@@ -80,8 +80,11 @@ def read_truth(
 def read_earlier(path: str, observer: Observer = SILENT) -> Membership:
     """Earlier assignments under their own community numbers, gaps and all."""
     source = open_source(path, Layout(), observer)
-    listing = _read_listing(source, None, per_line=False)
-    if (bad := ~matches(listing.labels, "-1|[0-9]{1,6}")).any():
+    return under_own_numbers(_read_listing(source, None, per_line=False), source)
+
+
+def under_own_numbers(listing: Listing, source: Source) -> Membership:
+    if (bad := ~matches(listing.labels, r"|(-1|[0-9]{1,6})(\.0)?")).any():
         raise source.error(
             f"'{listing.labels[bad.argmax()].as_py()[:60]}' is not a community's number, from -1 "
             "to 999999. Give --match the assignments that an earlier fit wrote.",
@@ -93,6 +96,9 @@ def read_earlier(path: str, observer: Observer = SILENT) -> Membership:
 
 
 def _read_listing(source: Source, column: str | None, per_line: bool | None) -> Listing:
+    if source.format == "h5ad":
+        cells = annotated.cells_of(annotated.loaded(source))
+        return _from_table(read_table(cells, label_layout.expected_table(column)), 0, column)
     if source.format in matrices.FORMATS:
         return _from_matrix(source)
     if source.format in WITH_ATTRIBUTES:

@@ -1,4 +1,4 @@
-"""Matrix files: NumPy's `.npy`, SciPy's and NOCD's `.npz`, and Matrix Market. Never unpickled."""
+"""Matrix files: NumPy's `.npy`, SciPy's and NOCD's `.npz`, `.mtx`, `.h5ad`. Never unpickled."""
 
 import io
 import re
@@ -10,18 +10,18 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from sbmcd.config.reading import Layout, ReadOptions
-from sbmcd.core.build import EdgeList
+from sbmcd.config.reading import Layout
 from sbmcd.core.graph import Matrix
+from sbmcd.core.ids import canonical, numbered
 from sbmcd.core.observer import Observer
 from sbmcd.core.team import Team
-from sbmcd.formats.graphs.adjacency import matrix_edges
-from sbmcd.formats.source import Source, open_source
+from sbmcd.formats import annotated
+from sbmcd.formats.source import FREE_CELLS, InMemory, Source, open_source
 
-FORMATS = ("npy", "npz", "mtx")
+FORMATS = ("npy", "npz", "mtx", "h5ad")
 
 _BUNDLED = {
-    "edges": ("adj_matrix", "adj", "edge_index"),
+    "edges": ("adj_matrix", "adj"),
     "features": ("attr_matrix", "attr", "features", "x"),
     "labels": ("labels", "y"),
 }
@@ -43,10 +43,18 @@ def open_features(path: str, layout: Layout, observer: Observer) -> Source:
     return open_source(path, layout, observer)
 
 
-def read_share(source: Source, team: Team) -> tuple[Matrix, int]:
-    """This member's rows of a matrix of features, as finite floats, and the number of all rows."""
+def read_share(source: Source, team: Team) -> tuple[Matrix, pa.Array]:
+    """This member's rows of a matrix of features, as finite floats, and the ids of all rows.
+
+    The rows are in the canonical order of the ids.
+    """
+    source = annotated.loaded(source)
     matrix = read_matrix(source, "features")
-    (count, width), share = matrix.shape, team.share(matrix.shape[0])
+    ids = numbered(matrix.shape[0])
+    if source.format == "h5ad":
+        ids, place = canonical(annotated.ids_of(source))
+        matrix = matrix[place.argsort()]
+    width, share = matrix.shape[1], team.share(matrix.shape[0])
     small = matrix.dtype.itemsize <= 2 or matrix.dtype.str[1:] == "f4"
     dtype = np.float32 if small else np.float64
 
@@ -56,19 +64,26 @@ def read_share(source: Source, team: Team) -> tuple[Matrix, int]:
         return rows
 
     if sparse.issparse(matrix):
-        return finite(matrix[share], share.start).astype(dtype, copy=False), count
+        return finite(matrix[share], share.start).astype(dtype, copy=False), ids
     own, step = np.empty((share.stop - share.start, width), dtype), -(-_CELLS_AT_ONCE // width)
     for done in range(0, len(own), step):
         if isinstance(source, _OnDisk):  # A map keeps in memory what was read through it.
             matrix = read_matrix(source, "features")
         own[done : done + step] = finite(matrix[share][done : done + step], share.start + done)
-    return own, count
+    return own, ids
 
 
-def read_matrix(source: Source, part: str) -> Matrix:
-    """A dense or CSR matrix of real numbers. `part` chooses from a file that holds several."""
+def read_matrix(source: Source, part: str, name: str | None = None) -> Matrix:
+    """A dense or CSR matrix of real numbers. `part` chooses from a file that holds several.
+
+    `name` is the user's own choice among AnnData's graphs.
+    """
     with source.parsing(f"a matrix (.{source.format})"):
-        if source.format == "mtx":
+        if isinstance(source, InMemory) and source.format == "npy":
+            matrix = source.content
+        elif source.format == "h5ad":
+            matrix = annotated.matrix_of(source, part, name)
+        elif source.format == "mtx":
             matrix = _read_market(source)
         elif isinstance(source, _OnDisk):
             matrix = np.load(source.name, mmap_mode="r", allow_pickle=False)
@@ -83,7 +98,10 @@ def read_matrix(source: Source, part: str) -> Matrix:
             )
         if not sparse.issparse(matrix):
             return matrix.reshape(len(matrix), -1)
-        source.check_declared(max(matrix.shape), "rows or columns")
+        source.check_declared(matrix.shape[0], "rows")
+        source.check_declared(matrix.shape[-1], "columns", FREE_CELLS)
+        if isinstance(source, InMemory):  # What follows would rearrange the caller's arrays.
+            matrix = matrix.copy()
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
         matrix = sparse.csr_array(matrix.reshape(matrix.shape[0], -1))
@@ -111,29 +129,6 @@ def stored(matrix: Matrix) -> np.ndarray:
     return matrix.data if sparse.issparse(matrix) else matrix
 
 
-def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
-    """A square adjacency, or a dense list of edges: E x 2, 2 x E, or E x 3 with weights."""
-    matrix = read_matrix(source, "edges")
-    values = stored(matrix)
-    bad = ~np.isfinite(values) | (values < 0)
-    refuse_values(source, matrix, bad, "is not a finite number from 0 up. Correct it.")
-    rows, columns = matrix.shape
-    if rows == columns:
-        return matrix_edges(source, matrix, options)
-    listed = matrix.T if rows == 2 else matrix
-    if sparse.issparse(matrix) or listed.shape[1] not in (2, 3) or (listed[:, :2] % 1).any():
-        raise source.error(
-            f"an adjacency matrix is square, but this one is {rows:,} x {columns:,}. "
-            "If it holds features, give it to --features."
-        )
-    source.note("read as a list of edges between numbered nodes.")
-    weights = (
-        listed[:, 2].astype(float) if listed.shape[1] == 3 and not options.unweighted else None
-    )
-    sources, targets = (pa.array(listed[:, side].astype(np.uint64)) for side in (0, 1))
-    return EdgeList.from_ends(sources, targets, weights, bool(options.directed))
-
-
 def _read_market(source: Source) -> Matrix:
     from scipy.io import mminfo, mmread
 
@@ -145,13 +140,18 @@ def _read_market(source: Source) -> Matrix:
         message = "expected plain numbers, with a decimal point. Correct the line."
         raise source.error(message, text.count(b"\n", 0, odd.start()) + 1)
     rows, columns, entries, *_ = mminfo(io.BytesIO(text))
-    source.check_declared(max(rows, columns, entries), "rows, columns or entries")
+    source.check_declared(rows, "rows")
+    source.check_declared(max(columns, entries), "columns or entries", FREE_CELLS)
     return mmread(io.BytesIO(text), spmatrix=False)
 
 
-def _read_archive(source: Source, part: str) -> Matrix:
+def open_archive(source: Source) -> Any:
     source.archive()
-    archive: Any = np.load(io.BytesIO(source.data), allow_pickle=False)
+    return np.load(io.BytesIO(source.data), allow_pickle=False)
+
+
+def _read_archive(source: Source, part: str) -> Matrix:
+    archive = open_archive(source)
     if "format" in archive:
         return sparse.load_npz(io.BytesIO(source.data))
     for name in _BUNDLED[part]:

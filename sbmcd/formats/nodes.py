@@ -52,13 +52,13 @@ def read_node_table(
         table = read_graph_file(source, options).nodes
         index: int | None = table.find(options.id_column or "1", "--id-column")
     else:
-        table = read_table(source, Expected(familiar, has_header, ("nodes", "features")))
+        table = read_table(source, Expected(familiar, has_header, ("nodes", "features"), not asked))
         index = _id_column(table, options, linked)
     if index is None:
         source.note("no column holds ids, so row i is node i, from 0 (see --id-column).")
         return table, None, numbered(len(table))
-    table = _without_repeats(_without_total(table, index, linked), index)
-    return table, index, table.ids(index).cast(pa.string())
+    table, ids = _without_repeats(_without_total(table, index, linked), index)
+    return table, index, ids.cast(pa.string())
 
 
 def _is_node(cell: str, linked: pa.Array | None) -> bool:
@@ -102,11 +102,11 @@ def _without_total(table: Table, index: int, linked: pa.Array | None) -> Table:
     raise table.error(-1, f"'{last[0].as_py()}' looks like a row of totals, not a node. Delete it.")
 
 
-def _without_repeats(table: Table, index: int) -> Table:
-    """Keep one of the rows that share an id, which must agree."""
-    ids, node = canonical(table.ids(index))
+def _without_repeats(table: Table, index: int) -> tuple[Table, pa.Array]:
+    """Keep one of the rows that share an id, which must agree. Gives those rows' ids too."""
+    ids, node = canonical(own := table.ids(index))
     if len(ids) == len(table):
-        return table
+        return table, own
     first = np.unique(node, return_index=True)[1]
     for other in table.data_columns:
         cells = table.column(other)
@@ -116,4 +116,4 @@ def _without_repeats(table: Table, index: int) -> Table:
             complaint = f"has other values on line {line}. Keep one row, or check --id-column."
             table.refuse(differs, index, complaint)
     table.source.note(f"repeated rows dropped: {len(table) - len(ids):,}.")
-    return replace(table, rows=table.rows[first])
+    return replace(table, rows=table.rows[first]), own.take(first)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 from xopen import xopen
@@ -23,26 +24,35 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 FREE_BYTES = 256 << 20
 """Any file may expand to this size, and a larger one to `MAX_RATIO` times its own."""
 MAX_RATIO = 200
-FREE_LENGTH = 2_000_000
-"""Any file may declare this many nodes or columns, and a larger one as many as it has bytes."""
+FREE_NODES, FREE_CELLS = 50_000, 2_000_000
+"""Any file may declare this many nodes, and columns or entries; a larger one, one for each byte."""
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SIGNATURES = {
     "parquet": rb"PAR1\x15",
     "npy": rb"\x93NUMPY",
+    "h5ad": rb"\x89HDF",
     "npz": rb"PK\x03\x04.{26}[^\0]{1,80}?\.npy",
     "xlsx": rb"PK\x03\x04",
     "mtx": rb"%%MatrixMarket",
     "graphml": rb"\s*(<[?!].*)?<graphml[\s>]",
     "gexf": rb"\s*(<[?!].*)?<gexf[\s>]",
-    "nodelink": rb'\s*\{\s*"((directed|multigraph)"\s*:|(graph|nodes|links|edges)"\s*:\s*[\[{])',
+    "nodelink": rb'\s*\{\s*"((directed|multigraph)"\s*:|(graph|nodes|links|edges)"\s*:\s*[\[{])'
+    rb'|\s*\{(\s*"(config|info)"\s*:.*)?\s*"network"\s*:\s*\{\s*"(items|links|clusters)"',
     "json": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
     "pajek": rb"(\s|%[^\n]*\n)*\*(vertices|network)\s",
     "gml": rb"(\s|(#|creator |version )[^\n]*\n)*graph\s*\[",
+    "dot": rb"(?:\s|(?:#|//)[^\n]*\n|/\*.*?\*/)*+(strict\s+)?(di)?graph"
+    rb"""(\s+[^\s{"]+|\s*"[^"]*")?\s*\{(?!['}])""",
+    "dl": rb"\s*dl[\s,]+(n[mrc]?\s*=|n\s+\d+\s.*data\s*:|format\s*=)",
 }
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 """How gzip, bzip2, xz and Zstandard begin."""
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {".graph": "metis", ".xlsm": "xlsx"}
+_SUFFIXES = {f".{name}": name for name in FORMATS} | {
+    ".graph": "metis",
+    ".xlsm": "xlsx",
+    ".gv": "dot",
+}
 
 
 def suffix(path: str) -> str:
@@ -138,8 +148,8 @@ class Source:
                 f"{self.expansion_limit:,}. If the file is sound, save it without compression."
             )
 
-    def check_declared(self, count: int, what: str) -> None:
-        if count > (limit := max(FREE_LENGTH, len(self.data))):
+    def check_declared(self, count: int, what: str, free: int = FREE_NODES) -> None:
+        if count > (limit := max(free, len(self.data))):
             raise self.error(
                 f"it declares {count:,} {what}, but a file of its size may declare {limit:,}. "
                 "Correct the count, or list the edges as text, where ids may be any size."
@@ -150,6 +160,17 @@ class Source:
         archive = zipfile.ZipFile(io.BytesIO(self.data))
         self.check_expansion(sum(member.file_size for member in archive.infolist()))
         return archive
+
+
+@dataclass(frozen=True)
+class InMemory(Source):
+    """What a caller holds, in the place of the file that would hold it."""
+
+    content: Any = None
+    """An Arrow table for the format `parquet`, a matrix for `npy`, or AnnData for `h5ad`."""
+
+    def check_declared(self, count: int, what: str, free: int = FREE_NODES) -> None:
+        pass
 
 
 def check_one_stdin(*paths: str | None) -> None:

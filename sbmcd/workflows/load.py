@@ -1,7 +1,7 @@
 """From files to a Graph, with an account of what was read."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from sbmcd.formats.source import check_one_stdin, open_source
 
 def load_graph(
     edges: str | None,
-    features: str | None,
+    features: str | Sequence[str] | None,
     options: ReadOptions,
     observer: Observer = SILENT,
     encoding: dict[str, Any] | None = None,
@@ -34,17 +34,18 @@ def load_graph(
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
     Each member of a `team` keeps the features of its share of the nodes.
     """
-    check_one_stdin(edges, features)
+    paths = [features] if isinstance(features, str) else features or ()
+    check_one_stdin(edges, *paths)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
-        source = open_features(str(features), options.feature_layout, observer)
-        return read_features(source, options, linked, encoding, team)
+        sources = [open_features(path, options.feature_layout, observer) for path in paths]
+        return read_features(sources, options, linked, encoding, team)
 
     with observer.stage("Reading"):
         listed = None
         if edges is not None:
             listed = read_edges(open_source(edges, options.edge_layout, observer), options)
-        graph = assemble(listed, None if features is None else joined, options, observer)
+        graph = assemble(listed, joined if paths else None, options, observer)
     del listed
     pa.default_memory_pool().release_unused()
     return graph if team.size == 1 else _shared(graph, team)

@@ -1,6 +1,9 @@
 """Numbers a fit's communities like those of an earlier one."""
 
+import os
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +13,25 @@ from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.model import Result
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
-from sbmcd.formats.labels import read_earlier
+from sbmcd.formats.groupings import as_listing, is_bare
+from sbmcd.formats.labels import read_earlier, under_own_numbers
+from sbmcd.formats.objects import is_path
+from sbmcd.formats.source import Source
 from sbmcd.metrics.succession import successors
 
 
-def load_earlier(path: str, graph: Graph, observer: Observer = SILENT) -> Membership:
-    """The communities in the file, as far as they hold this graph's nodes."""
-    earlier = read_earlier(path, observer)
+def load_earlier(
+    given: Any, graph: Graph, observer: Observer = SILENT, nodes: Sequence[Hashable] | None = None
+) -> Membership:
+    """The communities in a file or an object, as far as they hold this graph's nodes.
+
+    `nodes` is whose bare labels are.
+    """
+    if is_path(given):
+        earlier = read_earlier(path := os.fspath(given), observer)
+    else:
+        listing = as_listing(given, nodes if is_bare(given) else None)
+        earlier = under_own_numbers(listing, Source(path := "match"))
     place = positions(graph.ids, earlier.ids)
     if (place < 0).all():
         raise InputError(

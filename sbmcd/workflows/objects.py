@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from sbmcd.core.graph import Features, Graph
 from sbmcd.core.ids import canonical, positions
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
-from sbmcd.formats import matrices, objects
+from sbmcd.formats import annotated, matrices, objects
 from sbmcd.formats.features import NodeFeatures, read_features
+from sbmcd.formats.geometric import geometric_adjacency, is_geometric
 from sbmcd.formats.graphs.reader import read_edges
+from sbmcd.formats.networks import Network, as_network
 from sbmcd.formats.nodes import read_node_table
+from sbmcd.formats.source import Source
 from sbmcd.workflows.load import assemble
 
 
@@ -41,36 +45,67 @@ def load_objects(
     """`load_graph` for anything that `formats.objects` knows. `features=False` leaves out `x`."""
     if isinstance(edges, Graph):
         return _already_read(edges, features, encoding)
-    if objects.is_geometric(edges):
-        features = edges.x if features is None else features
-        edges = objects.geometric_adjacency(edges)
-    if features is False:
-        features = None
+    if is_geometric(edges):
+        adjacency = geometric_adjacency(edges, options, Source("graph", observer=observer))
+        edges, features = adjacency, edges.x if features is None else features
+        options = replace(options, weight=None)
+    elif objects.is_annotated(edges) and not annotated.graphs_of(edges) and not options.weight:
+        edges, features = None, edges if features is None else features
+    edges = objects.listed(edges)
+    edges = as_network(edges, options) or edges
+    parts, options = _feature_parts(features, edges, options)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
-        return _read_features(features, edges, linked, options, observer, encoding)
+        return _read_features(parts, edges, linked, options, observer, encoding)
 
     listed = None if edges is None else _read_edges(edges, options, observer)
-    graph = assemble(listed, None if features is None else joined, options, observer)
+    graph = assemble(listed, joined if parts else None, options, observer)
     linked = listed.ids.unique() if listed else None
-    return _in_callers_order(graph, edges, features, linked, options)
+    return _in_callers_order(graph, edges, parts[0] if parts else None, linked, options)
+
+
+def _feature_parts(
+    features: Any, edges: Any, options: ReadOptions
+) -> tuple[list[Any], ReadOptions]:
+    """Each table or matrix. Beside a graph that has attributes, a list of text names some."""
+    if features is None or features is False:
+        return [], options
+    if getattr(features, "ndim", 2) == 1:
+        raise InputError("features: expected rows and columns, not a vector. Reshape it to n x 1.")
+    if not isinstance(features, list | tuple) or not features:
+        return [features], options
+    names = _has_order(edges) and all(isinstance(name, str) for name in features)
+    if names and not all(Path(name).suffix and Path(name).is_file() for name in features):
+        return [edges.features(features)], replace(options, id_column="1")
+    several = all(
+        objects.is_path(part) or len(getattr(part, "shape", ())) == 2 for part in features
+    )
+    return list(features) if several else [features], options
+
+
+def _has_order(edges: Any) -> bool:
+    """Whether this is a graph object, which has its nodes in an order of its own."""
+    return isinstance(edges, Network) and edges.directed is not None
 
 
 def _in_callers_order(
     graph: Graph, edges: Any, features: Any, linked: pa.Array, options: ReadOptions
 ) -> Given:
-    """A NetworkX graph or a matrix sets the order; else a table of features; else the ids."""
-    if objects.is_networkx(edges):
-        rows = _leading(linked, graph)
-        return Given(graph, [*edges, *graph.ids.take(rows[len(edges) :]).to_pylist()], rows)
+    """A graph object or a matrix sets the order; else the first table of features; else the ids."""
     rows = np.arange(graph.nodes)
-    has_order = hasattr(edges, "shape") and not objects.is_table(edges)
-    if objects.is_table(features) and not has_order:
+    if _has_order(edges) or objects.is_annotated(edges):
+        rows = _leading(linked, graph)
+    elif objects.is_annotated(features) and edges is None:
+        rows = _leading(pa.array(features.obs_names.astype(str).tolist()), graph)
+    elif objects.is_table(features) and (objects.is_table(edges) or not hasattr(edges, "shape")):
         table = objects.as_source(features, "features", options.feature_layout, SILENT)
         rows = _leading(read_node_table(table, options, linked)[2], graph)
     nodes = graph.ids.take(rows).to_pylist()
     named = (features, "features", graph.ids) if edges is None else (edges, "graph", linked)
-    if objects.has_integer_ids(*named):
+    if isinstance(edges, Network):
+        places = positions(graph.ids.take(rows), linked)
+        nodes = [id if at < 0 else edges.nodes[at] for id, at in zip(nodes, places, strict=True)]
+    elif objects.has_integer_ids(*named):
         nodes = [int(id) if re.fullmatch("0|-?[1-9][0-9]*", id) else id for id in nodes]
     return Given(graph, nodes, rows)
 
@@ -82,31 +117,26 @@ def _leading(ids: pa.Array, graph: Graph) -> np.ndarray:
 
 
 def _read_edges(edges: Any, options: ReadOptions, observer: Observer) -> EdgeList:
-    if objects.is_networkx(edges):
-        return objects.networkx_edges(edges, options)
+    if isinstance(edges, Network):
+        return edges.edges(options)
     return read_edges(objects.as_source(edges, "graph", options.edge_layout, observer), options)
 
 
 def _read_features(
-    features: Any,
+    parts: list[Any],
     edges: Any,
     linked: pa.Array | None,
     options: ReadOptions,
     observer: Observer,
     encoding: dict[str, Any] | None,
 ) -> NodeFeatures:
-    """Beside a NetworkX graph, a list names attributes, and a matrix follows the graph's order."""
-    if getattr(features, "ndim", 2) == 1:
-        raise InputError("features: expected rows and columns, not a vector. Reshape it to n x 1.")
-    network = objects.is_networkx(edges)
-    if network and isinstance(features, list) and all(isinstance(f, str) for f in features):
-        features = objects.networkx_features(edges, features)
-        options = replace(options, id_column="1")
-    source = objects.as_source(features, "features", options.feature_layout, observer)
-    if not network or source.format not in matrices.FORMATS:
-        return read_features(source, options, linked, encoding)
+    """Beside a graph object or AnnData, a matrix follows the order of its nodes."""
+    sources = [objects.as_source(p, "features", options.feature_layout, observer) for p in parts]
+    source, ordered = sources[0], _has_order(edges) or objects.is_annotated(edges)
+    if not ordered or source.format not in matrices.FORMATS or source.format == "h5ad":
+        return read_features(sources, options, linked, encoding)
 
-    found = read_features(source, options, None, encoding)
+    found = read_features(sources, options, None, encoding)
     assert linked is not None and isinstance(found.features, Features)
     if len(found.ids) != len(linked):
         raise source.error(f"it has {len(found.ids):,} rows, for {len(linked):,} nodes.")

@@ -293,7 +293,7 @@ def test_the_sides_of_a_konect_bipartite_graph_stay_apart(files):
     assert edges == {("left-1", "right-1"): 1, ("left-1", "right-2"): 1}
 
 
-@pytest.mark.parametrize("stray", ["NA", "1e+05"])
+@pytest.mark.parametrize("stray", ["NA", "1.5"])
 def test_a_stray_among_numbered_nodes_is_pointed_out(files, stray):
     path = "".join(f"{node},{node + 1}\n" for node in range(-5, 25))
     assert files.graph(path).nodes == 31 and "no integer" not in files.notes

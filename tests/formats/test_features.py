@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -133,3 +134,74 @@ def test_attributes_of_a_graph_file_when_asked_for(load):
         "graph [ node [ id 0 age 3 club 0 ] node [ id 1 age 5 club 1 ] edge [ source 0 target 1 ] ]"
     )
     assert values(load(text, "g.gml", edges=text, ignore_columns="club")) == [[3], [5]]
+
+
+@pytest.mark.parametrize(
+    ("name", "counter"),
+    [("n", "01234"), ("count", "12345"), ("No.", "31524"), ("Row No.", "97531")],
+)
+def test_a_row_counter_is_no_feature(load, files, name, counter):
+    rows = "".join(f"{n},{id},{x}\n" for n, id, x in zip(counter, "ebadc", "31524", strict=True))
+    assert load(f"{name},id,x\n{rows}").features.names == ("x",)
+    assert f"row numbers: {name}" in files.notes
+
+
+def test_a_rank_is_a_feature_even_if_the_rows_follow_it(load):
+    assert load("id,rank\na,1\nb,2\nc,3\nd,4\ne,5\n").features.names == ("rank",)
+
+
+@pytest.mark.parametrize("name", ["id", None])
+def test_parquet_keeps_an_index_that_counts_up(load, files, name):
+    frame = pd.DataFrame({"age": [2, 1, 1], "x": [9, 7, 8]}, pd.RangeIndex(3, name=name))
+    frame.to_parquet(files.path("nodes.parquet"))
+    assert values(load(name="nodes.parquet", edges="0 1\n1 2\n")) == frame.to_numpy().tolist()
+
+
+@pytest.fixture
+def join(files):
+    def run(*tables, encoding=None, **options):
+        paths = [files.path(f"{number}.csv", table) for number, table in enumerate(tables)]
+        return load_graph(
+            files.path("e.csv", EDGES), paths, ReadOptions(**options), files, encoding
+        )
+
+    return run
+
+
+def test_every_table_counts(join):
+    tables = "id,x\na,1\nb,2\nc,9\n", "node,team,x\nc,r,5\nb,r,6\na,s,7\nz,s,8\n"
+    graph = join(*tables)
+    assert graph.features.names == ("team=r", "team=s", "x", "x (2)")
+    assert values(graph)[:3] == [[0, 1, 1, 7], [1, 0, 2, 6], [1, 0, 9, 5]]
+    assert (graph.nodes, graph.features.absent.to_pylist()) == (5, ["d"])
+    assert values(join(*tables, encoding=graph.features.encoding)) == values(graph)
+    assert join(*tables, ignore_columns="team").features.names == ("x", "x (2)")
+    with pytest.raises(InputError, match="no column 'y'"):
+        join(*tables, ignore_columns="y")
+
+
+def test_tables_of_different_nodes_share_their_columns(join):
+    graph = join("id,x,kind\na,1,p\nb,2,p\n", "id,X,kind\nd,4,q\nc,3,q\n")
+    assert values(graph) == [[1, 0, 1], [1, 0, 2], [0, 1, 3], [0, 1, 4]]
+
+
+def test_matrices_go_side_by_side(files):
+    def load(*names):
+        return load_graph(None, [files.path(name) for name in names], ReadOptions())
+
+    np.save(files.path("a.npy"), [[1], [2]])
+    np.save(files.path("long.npy"), [[1], [2], [3]])
+    sparse.save_npz(files.path("b.npz"), sparse.csr_array([[3], [4]]))
+    files.path("c.csv", "id,x\n0,1\n1,2\n")
+    assert values(load("a.npy", "b.npz")) == [[1, 3], [2, 4]]
+    with pytest.raises(InputError, match="3 rows are not the 2 nodes"):
+        load("a.npy", "long.npy")
+    with pytest.raises(InputError, match="cannot be joined"):
+        load("a.npy", "c.csv")
+
+
+def test_repeated_flags_add_up(sbmcd, files):
+    tables = [files.path(f"{x}.csv", f"id,{x},{x}{x}\na,1,5\nb,2,3\n") for x in "xy"]
+    flags = "--ignore-columns", "xx", "--ignore-columns", "yy", "--dry-run"
+    said = sbmcd("fit", "--features", tables[0], "--features", tables[1], *flags).err
+    assert "numbers from x.\n" in said and "numbers from y.\n" in said

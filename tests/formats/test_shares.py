@@ -22,7 +22,7 @@ def read(path, rank, size=3):
     team, options = Team(), ReadOptions()
     team.rank, team.size = rank, size
     source = matrices.open_features(str(path), options.feature_layout, SILENT)
-    return read_features(source, options, None, None, team)
+    return read_features([source], options, None, None, team)
 
 
 def as_csv(path):

@@ -1,6 +1,5 @@
 """Reads a table as edges, with the direction that it states."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +11,9 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.formats.graphs.adjacency import read_adjacency, refuse_other_matrices
 from sbmcd.formats.graphs.edge_header import has_header
-from sbmcd.formats.graphs.ends import asked_names, find_ends, names_ends
+from sbmcd.formats.graphs.ends import asked_names, find_ends, konect_kind, names_ends
 from sbmcd.formats.graphs.weights import read_weights
+from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.reader import SAMPLE, Expected, read_table
 from sbmcd.formats.tables.rows import TEXT, matches
@@ -37,10 +37,11 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
     weights, origin = read_weights(table, options, (first, second))
     source.note(f"edges from {table.name(first)} to {table.name(second)}, {origin}.")
     sources, targets = (table.rows.exact(table.filled(index)) for index in (first, second))
-    if _konect_kind(table) == "bip":
+    if konect_kind(table) == "bip":
         source.note("each side is numbered from 1, so ids get the prefix 'left-' or 'right-'.")
         sources, targets = _prefixed("left-", sources), _prefixed("right-", targets)
     edges = EdgeList.from_ends(sources, targets, weights)
+    edges = replace(edges, ids=as_plain_integers(source, edges.ids))
     return with_direction(edges, _arrows(table), options)
 
 
@@ -66,17 +67,12 @@ def with_direction(edges: EdgeList, arrows: np.ndarray | None, options: ReadOpti
 
 def _arrows(table: Table) -> np.ndarray | None:
     """Which edges are directed, by KONECT's first line or Gephi's Type column."""
-    if _konect_kind(table) == "asym":
+    if konect_kind(table) == "asym":
         return np.ones(len(table), dtype=bool)
     for index in table.headed("type"):
         if matches(table.column(index).unique(), "(un)?directed|mutual|").all():
             return matches(table.column(index), "directed")
     return None
-
-
-def _konect_kind(table: Table) -> str | None:
-    found = re.match(r"%\s*(asym\b|bip(?=\s+\w+$))", "".join(table.rows.preamble[:1]))
-    return found[1] if found else None
 
 
 def _prefixed(prefix: str, ids: pa.Array) -> pa.Array:

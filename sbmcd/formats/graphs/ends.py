@@ -3,10 +3,9 @@
 import re
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.formats.graphs.end_checks import check_ends
 from sbmcd.formats.graphs.weights import WEIGHT_NAMES
-from sbmcd.formats.tables.numbers import is_number
-from sbmcd.formats.tables.rows import matches
-from sbmcd.formats.tables.table import Table, key, shown
+from sbmcd.formats.tables.table import Table, key
 
 _ROLE = r"(node|vertex|user|ip|host|addr|address)?(id|name)?"
 _ENDS = [
@@ -18,6 +17,7 @@ _ENDS = [
         ("sender", "(receiver|recipient)"),
         ("start(?=.)", "end(?=.)"),
         ("idorigh", "idresph"),
+        (".*interactora", ".*interactorb"),
     )
 ]
 
@@ -41,6 +41,12 @@ def _named_ends(keys: list[str]) -> tuple[int, int] | None:
     return None
 
 
+def konect_kind(table: Table) -> str | None:
+    """What the first line of a KONECT file calls its graph. The ends come first there."""
+    found = re.match(r"%\s*(a?sym\b|bip(?=\s+\w+$))", "".join(table.rows.preamble[:1]))
+    return found[1] if found else None
+
+
 def find_ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     """The columns asked for, else those with familiar names, else the first two."""
     given = [
@@ -55,8 +61,8 @@ def find_ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     spare = [index for index in columns if index not in not_ends]
     if len(spare) < 2:
         spare = list(columns)
-    if given == [None, None] and len(spare) > 2:
-        _check_guess(table, list(named or spare[:3]))
+    if given == [None, None] and len(spare) > 2 and konect_kind(table) is None:
+        check_ends(table, list(named or spare))
     for side in (0, 1):
         if given[side] is None:
             choices = [named[side], *named] if named else spare
@@ -71,24 +77,3 @@ def find_ends(table: Table, options: ReadOptions) -> tuple[int, int]:
     if first == second:
         raise table.source.error("--source and --target name the same column. Give two columns.")
     return first, second
-
-
-def _check_guess(table: Table, columns: list[int]) -> None:
-    """Refuse to take a log's times or a triple's verbs for nodes, because they come early."""
-    sample = table.rows[:5000]
-    cells = [sample.column(index).unique() for index in columns]
-    remedy = f"Give --source and --target from: {shown(table.names, 40)}."
-    for index, values in zip(columns[:2], cells, strict=False):
-        timed = index in table.headed("ts|time|timestamp|date|datetime")
-        if timed or matches(values, r"\d{4}-\d\d-\d\d([ t]\d\d:.*)?").all():
-            raise table.source.error(f"{table.name(index)} holds times, not nodes. {remedy}")
-    if len(cells) < 3:
-        return
-    first, second, third = (set(values.to_pylist()) for values in cells)
-    could_be_weights = len(third) <= 10 and is_number(cells[2]).all()
-    shared = max(len(third & first), len(third & second))
-    if first.isdisjoint(second) and shared > len(third) / 3 and not could_be_weights:
-        raise table.source.error(
-            f"{table.name(columns[2])} shares ids with an earlier column, "
-            f"but the first two share none. {remedy}"
-        )

@@ -19,7 +19,7 @@ def read_gml(source: Source) -> Records:
     if len(graphs) != 1 or isinstance(graphs[0], str):
         raise source.error("expected one `graph [ ... ]`. Save each graph in its own file.")
     directed = _plain(graphs[0]).get("directed") == "1"
-    records = Records()
+    records = Records(naming=("label", "name"))
     for key, value, line in graphs[0]:
         if key == "node" and isinstance(value, list):
             node = _plain(value)

@@ -1,4 +1,4 @@
-"""What GraphML, GEXF, GML and Pajek have in common: nodes and edges with named attributes."""
+"""What GraphML, GML and their like have in common: nodes and edges with named attributes."""
 
 from dataclasses import dataclass, field
 
@@ -24,6 +24,8 @@ class GraphFile:
 class Records:
     """Collects what a parser meets. Keys with a space before them cannot clash with attributes."""
 
+    naming: tuple[str, ...] = ()
+    """Where the ids are mere serial numbers, the attributes that may hold the nodes' names."""
     nodes: list[Attributes] = field(default_factory=list)
     edges: list[Attributes] = field(default_factory=list)
     arrows: list[bool] = field(default_factory=list)
@@ -40,15 +42,18 @@ class Records:
         self.edge_lines.append(line)
 
     def name_by_label(self, source: Source) -> None:
-        """Where ids are mere serial numbers, use the labels, if each node has its own."""
-        label = {node[" id"]: node.get("label", "").strip() for node in self.nodes}
-        if not any(label.values()):
+        """Use the first attribute in `naming` of which each node has a value of its own."""
+        for attribute in self.naming:
+            label = {node[" id"]: node.get(attribute, "").strip() for node in self.nodes}
+            if len(set(label.values()) - {""}) == len(self.nodes) > 0:
+                break
+        else:
+            if any(node.get(attribute) for node in self.nodes for attribute in self.naming):
+                source.note("nodes keep their numbers, since labels repeat or are missing.")
             return
-        if len(set(label.values()) - {""}) < len(self.nodes):
-            source.note("nodes keep their numbers, since labels repeat or are missing.")
-            return
+        source.note(f"nodes are named by their {attribute} (see --ignore-labels).")
         for node in self.nodes:
-            node[" id"] = node.pop("label")
+            node[" id"] = node.pop(attribute)
         for edge, line in zip(self.edges, self.edge_lines, strict=True):
             for end in (" source", " target"):
                 if edge[end] not in label:

@@ -1,6 +1,7 @@
-"""Files with a line for each node that lists its neighbours: METIS, and NetworkX's adjlist."""
+"""Files with a line for each node that lists its neighbours: METIS, adjlist and SIF."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +12,37 @@ from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import numbered
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.delimited import read_rows
-from sbmcd.formats.tables.rows import matches, spans
+from sbmcd.formats.tables.rows import Rows, matches, spans
 from sbmcd.formats.tables.splitting import split
+
+_NUMBER = r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 
 
 def read_adjacency_lists(source: Source, options: ReadOptions) -> EdgeList:
-    rows = read_rows(source)
+    edges = _from_lists(source, read_rows(source), 1, options)
+    source.note("read as a node and its neighbours on each line.")
+    return edges
+
+
+def read_sif(source: Source, options: ReadOptions) -> EdgeList:
+    """A node, a kind of tie, and its targets. Spaces part them only in a file without a tab."""
+    separator = source.layout.separator or ("tab" if b"\t" in source.data else "space")
+    rows = read_rows(replace(source, layout=replace(source.layout, separator=separator)))
+    targets = np.bincount(rows.tail(2)[0], minlength=len(rows))
+    if (bad := rows.holds(0, "") | (~rows.holds(1, "") & (targets == 0))).any():
+        complaint = "expected a node, a kind of tie and its targets. Correct the line."
+        raise source.error(complaint, rows.lines[bad.argmax()])
+    edges = _from_lists(source, rows, 2, options)
+    source.note("read as SIF; every kind of tie counts alike.")
+    return edges
+
+
+def _from_lists(source: Source, rows: Rows, first: int, options: ReadOptions) -> EdgeList:
+    """Each row starts with a node, and has its neighbours from column `first` on."""
     if not len(rows):
         raise source.empty()
-    owners, neighbours = rows.tail(1)
+    owners, neighbours = rows.tail(first)
     ids = pa.concat_arrays([rows.column(0), neighbours]).cast(pa.string())
-    source.note("read as a node and its neighbours on each line.")
     return EdgeList(ids, owners, np.arange(len(rows), len(ids)), None, bool(options.directed))
 
 
@@ -56,8 +77,9 @@ def read_metis(source: Source, options: ReadOptions) -> EdgeList:
         return np.bincount(lines[bad], minlength=count) > 0
 
     refuse(lengths % step > 0, "a neighbour has no weight.")
-    refuse(on_lines(~matches(cells, r"\d{1,18}(\.\d+)?"), owners), "expected only numbers.")
+    refuse(on_lines(~matches(cells, _NUMBER), owners), "expected only numbers from 0 up.")
     values = cells.cast(pa.float64()).to_numpy()
+    refuse(on_lines(np.isinf(values), owners), "a number is too large.")
     owners, neighbours = owners[::step], values[::step]
     outside = (neighbours < 1) | (neighbours > count) | (neighbours % 1 > 0)
     refuse(on_lines(outside, owners), f"a neighbour is not a node from 1 to {count}.")

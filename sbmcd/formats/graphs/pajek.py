@@ -9,7 +9,7 @@ _SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslis
 
 
 def read_pajek(source: Source) -> Records:
-    records = Records()
+    records = Records(naming=("label",))
     vertices: dict[str, tuple[dict[str, str], int]] = {}
     section, count, matrix_row = "", 0, 0
 

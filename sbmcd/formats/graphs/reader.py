@@ -10,14 +10,18 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.formats import matrices
+from sbmcd.formats.graphs.arrays import read_matrix_edges
+from sbmcd.formats.graphs.dot import read_dot
 from sbmcd.formats.graphs.edge_table import read_edge_table, with_direction
 from sbmcd.formats.graphs.gml import read_gml
 from sbmcd.formats.graphs.graph_file import GraphFile
-from sbmcd.formats.graphs.neighbours import read_adjacency_lists, read_metis
+from sbmcd.formats.graphs.neighbours import read_adjacency_lists, read_metis, read_sif
 from sbmcd.formats.graphs.node_link import read_node_link
 from sbmcd.formats.graphs.pajek import read_pajek
-from sbmcd.formats.graphs.weights import read_weights
+from sbmcd.formats.graphs.ucinet import read_dl
+from sbmcd.formats.graphs.weights import read_weights, refuse_weight
 from sbmcd.formats.graphs.xml import read_gexf, read_graphml
+from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import shown
 
@@ -27,29 +31,38 @@ _READERS = {
     "gml": read_gml,
     "pajek": read_pajek,
     "nodelink": read_node_link,
+    "dot": read_dot,
 }
 WITH_ATTRIBUTES = tuple(_READERS)
 """The formats whose nodes have attributes."""
+_WITHOUT_COLUMNS = {
+    "metis": read_metis,
+    "adjlist": read_adjacency_lists,
+    "sif": read_sif,
+    "dl": read_dl,
+}
+_WEIGHTS = {"gml": ("weight", "value"), "nodelink": ("weight", "value", "strength")}
 
 
 def read_edges(source: Source, options: ReadOptions) -> EdgeList:
     if source.format in matrices.FORMATS:
-        return matrices.read_matrix_edges(source, options)
-    if source.format == "metis":
-        return read_metis(source, options)
-    if source.format == "adjlist":
-        return read_adjacency_lists(source, options)
+        return read_matrix_edges(source, options)
+    if source.format in _WITHOUT_COLUMNS:
+        refuse_weight(source, options)
+        return _WITHOUT_COLUMNS[source.format](source, options)
     if source.format not in WITH_ATTRIBUTES:
         return read_edge_table(source, options)
 
     file = read_graph_file(source, options)
-    usual = "weight|value" if source.format in ("gml", "nodelink") else "weight"
+    usual = _WEIGHTS.get(source.format, ("weight",))
     weights, origin = read_weights(file.edges, options, (0, 1), usual, default=1)
     source.note(f"read as {source.format}, {origin}.")
     if unused := [name for name in file.nodes.names[1:] if name != "label"]:
         source.note(f"node attributes are used only if the file is --features: {shown(unused)}.")
-    edges = EdgeList.from_ends(file.edges.ids(0), file.edges.ids(1), weights)
-    ids = pa.concat_arrays([edges.ids, file.nodes.ids(0).cast(pa.string())])
+    ends = (file.edges.column(file.edges.filled(index)) for index in (0, 1))
+    edges = EdgeList.from_ends(next(ends), next(ends), weights)
+    declared = file.nodes.column(file.nodes.filled(0)).cast(pa.string())
+    ids = as_plain_integers(source, pa.concat_arrays([edges.ids, declared]))
     return with_direction(replace(edges, ids=ids), file.arrows, options)
 
 
@@ -57,7 +70,7 @@ def read_graph_file(source: Source, options: ReadOptions) -> GraphFile:
     """The nodes and edges of a file in one of `WITH_ATTRIBUTES`."""
     with source.parsing(source.format), _without_collections():
         records = _READERS[source.format](source)
-        if source.format in ("gml", "pajek") and not options.ignore_labels:
+        if not options.ignore_labels:
             records.name_by_label(source)
         return records.tables(source)
 

@@ -1,6 +1,7 @@
 """Finds and reads the weights in a table of edges."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.tables.reader import SAMPLE
 from sbmcd.formats.tables.rows import Rows, matches
@@ -20,12 +22,12 @@ def read_weights(
     table: Table,
     options: ReadOptions,
     ends: tuple[int, int],
-    usual: str = WEIGHT_NAMES,
+    usual: Sequence[str] = (WEIGHT_NAMES,),
     default: float | None = None,
 ) -> tuple[np.ndarray | None, str]:
     """Each row's weight, if there are any, and where they come from in words.
 
-    `usual` matches the name of the weights' column; `default` is the weight of an empty cell.
+    `usual` matches names of the weights' column, the surest first. An empty cell weighs `default`.
     """
     others = [index for index in table.data_columns if index not in ends]
     third = _first_filled(table, 2) if not table.header and others[:1] == [2] else None
@@ -39,7 +41,7 @@ def read_weights(
     elif third is not None:
         index = 2 if is_number(third).sum() > (~is_missing(third)).sum() / 2 else None
     else:
-        index = next((index for index in table.headed(usual) if index in others), None)
+        index = next((i for name in usual for i in table.headed(name) if i in others), None)
     if index is None:
         unused = shown([table.name(index) for index in others if index < table.width])
         return None, f"unweighted (--weight could name {unused})" if unused else "unweighted"
@@ -51,6 +53,12 @@ def read_weights(
     table.refuse(~np.isfinite(weights), index, f"is not a finite number. {remedy}")
     table.refuse(weights < 0, index, f"is a negative weight. {remedy}")
     return weights, f"weighted by {table.name(index)}"
+
+
+def refuse_weight(source: Source, options: ReadOptions) -> None:
+    """For a format whose edges have nothing that could be named."""
+    if options.weight is not None:
+        raise source.error(f"its edges have no attribute '{options.weight}'. Leave out --weight.")
 
 
 def _first_filled(table: Table, index: int) -> pa.Array:

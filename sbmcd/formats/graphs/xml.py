@@ -1,13 +1,17 @@
 """GraphML and GEXF. NetworkX's readers refuse mixed directions and skip nested graphs."""
 
 import io
+import math
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from xml.sax.handler import ContentHandler
 
 from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
+from sbmcd.formats.tables.table import shown
 
 
 @dataclass(slots=True)
@@ -82,6 +86,8 @@ def read_graphml(source: Source) -> Records:
         for edge in graph.direct("edge"):
             arrow = (edge["directed"] or graph["edgedefault"]) in ("true", "1", "directed")
             records.edge((edge["source"], edge["target"]), values(edge), arrow, edge.line)
+    if all(node[" id"] == f"n{place}" for place, node in enumerate(records.nodes)):
+        records.naming = ("name",)  # as igraph writes them
     return records
 
 
@@ -94,12 +100,23 @@ def read_gexf(source: Source) -> Records:
         titles[tag] = {key["id"]: key["title"] or key["id"] for key in keys}
         defaults[tag] = _defaults(keys, titles[tag])
 
+    changing: dict[str, None] = {}
+
     def values(element: _Element, own: str) -> Attributes:
+        """An edge's numbers for several times add up, as repeated edges do."""
         found = defaults[element.tag] | ({own: element[own]} if element[own] else {})
-        for group in element.direct("attvalues"):
-            for item in group.children:
-                key = item["for"] or item["id"]
-                found[titles[element.tag].get(key, key)] = item["value"]
+        series = defaultdict(list)
+        for item in (item for group in element.direct("attvalues") for item in group.children):
+            key = item["for"] or item["id"]
+            title = titles[element.tag].get(key, key)
+            series[own if title.lower() == own else title].append(item["value"])
+        for title, items in series.items():
+            found[title] = items[-1]
+            if len(items) > 1:
+                changing[title] = None
+                with suppress(ValueError):
+                    if element.tag == "edge":
+                        found[title] = repr(math.fsum(map(float, items)))
         return found
 
     records = Records()
@@ -109,6 +126,11 @@ def read_gexf(source: Source) -> Records:
         for edge in graph.within("edge"):
             arrow = (edge["type"] or graph["defaultedgetype"]) == "directed"
             records.edge((edge["source"], edge["target"]), values(edge, "weight"), arrow, edge.line)
+    if changing:
+        source.note(
+            f"values change over time in {shown(list(changing))}: "
+            "an edge's numbers are added up, and otherwise the last is taken."
+        )
     return records
 
 

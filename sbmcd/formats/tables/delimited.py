@@ -78,8 +78,21 @@ def _guess_separator(data: bytes) -> str:
     if best == ",":  # those of `a b 0,5` are decimal marks
         spaced = all(re.fullmatch(r"([^,\s]+\s+){2,}(\d+,\d+|[^,\s]+)\s*", line) for line in lines)
     else:  # tabs may only align the columns
-        spaced = best == "\t" and regular < 1 and fit(None)[1] == 1
+        aligned = regular < 1 and fit(None)[1] == 1
+        spaced = best == "\t" and (aligned or _has_spaced_numbers(lines[1:] or lines))
     return " " if spaced or (present <= 0.5 and fit(None)[0] > present) else best
+
+
+def _has_spaced_numbers(lines: list[str]) -> bool:
+    """Whether tabs and spaces both part numbers, as in KONECT's `1<tab>2 1 1100000000`."""
+    if not all(re.fullmatch(r"[-+.\deE\s]*", line) for line in lines):
+        return False
+    grouped = r"\d{1,3}( \d{3})+(\.\d+)?"  # a weight with spaces between its thousands
+    return any(
+        " " in cell.strip() and not (index > 1 and re.fullmatch(grouped, cell.strip()))
+        for line in lines
+        for index, cell in enumerate(line.split("\t"))
+    ) and not any(re.search(r"\d-\d", line) for line in lines)  # dates and telephone numbers
 
 
 def _without_comments(source: Source, rows: Rows) -> Rows:

@@ -14,7 +14,7 @@ from sbmcd.formats.tables.numbers import is_missing, is_number
 from sbmcd.formats.tables.rows import TEXT, Rows
 from sbmcd.formats.tables.spreadsheet import read_sheet
 from sbmcd.formats.tables.table import Table, shown
-from sbmcd.formats.tables.typed import read_json, read_parquet
+from sbmcd.formats.tables.typed import read_arrow, read_json
 
 MAX_TITLES = 30
 SAMPLE = 200
@@ -31,11 +31,16 @@ class Expected:
     """Whether an unfamiliar first row is a header. It gets the table with that row in it."""
     sheets: Collection[str] = ()
     """The usual names of its worksheet."""
+    numbered: bool = False
+    """Whether a data frame's row numbers may be its ids, where its names are unfamiliar."""
 
 
 def read_table(source: Source, expected: Expected) -> Table:
-    if source.format in ("parquet", "json"):
-        return _checked(read_parquet(source) if source.format == "parquet" else read_json(source))
+    if source.format == "json":
+        return _checked(read_json(source))
+    if source.format == "parquet":
+        table = read_arrow(source, lambda names: expected.numbered and not expected.familiar(names))
+        return _checked(table)
     if source.format == "xlsx":
         return find_table(source, read_sheet(source, expected.sheets), expected)
     return find_table(source, read_rows(source), expected)

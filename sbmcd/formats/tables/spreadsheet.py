@@ -30,14 +30,20 @@ def unguard(cells: pa.Array) -> pa.Array:
 
 
 def read_sheet(source: Source, likely: Collection[str]) -> Rows:
-    """The sheet asked for, else one with a `likely` name, else the first that holds a table."""
+    """The sheet asked for, else one with a `likely` name, else the first that holds a table.
+
+    Hidden sheets come last.
+    """
     from openpyxl import load_workbook
 
     layout = source.layout
     with source.parsing("an Excel workbook"):
         source.archive()
         book = load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
-        sheets = sorted(book.worksheets, key=lambda sheet: sheet.title.lower() not in likely)
+        sheets = sorted(
+            book.worksheets,
+            key=lambda sheet: (sheet.sheet_state != "visible", sheet.title.lower() not in likely),
+        )
         titles = ", ".join(book.sheetnames)
         if layout.sheet is not None:
             sheets = [sheet for sheet in sheets if sheet.title.lower() == layout.sheet.lower()]

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sbmcd.errors import InputError
 from sbmcd.features.table import fold
+from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import Rows
 
@@ -63,7 +64,7 @@ class Table:
 
     def ids(self, index: int) -> pa.Array:
         """A column that must name a node in every row."""
-        return self.column(self.filled(index))
+        return as_plain_integers(self.source, self.column(self.filled(index)))
 
     def filled(self, index: int) -> int:
         """The index, once the column is known to name a node in every row."""

@@ -1,15 +1,17 @@
-"""Parquet and JSON, whose columns have names and types, so that nothing is guessed."""
+"""Parquet, data frames and JSON, whose columns have names and types, so that nothing is guessed."""
 
 import io
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.source import Source
+from sbmcd.formats.source import InMemory, Source
 from sbmcd.formats.tables.columns import ColumnRows, Columns
 from sbmcd.formats.tables.rows import PADDING, TEXT
 from sbmcd.formats.tables.table import Table
@@ -17,26 +19,46 @@ from sbmcd.formats.tables.table import Table
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
-def read_parquet(source: Source) -> Table:
-    with source.parsing("Parquet"):
-        stored = _load_parquet(source)
+def read_arrow(source: Source, keep_row_numbers: Callable[[list[str]], bool]) -> Table:
+    """Parquet, or a caller's table. `keep_row_numbers` gets the names of the other columns."""
+    with source.parsing("a table" if isinstance(source, InMemory) else "Parquet"):
+        stored = source.content if isinstance(source, InMemory) else _load_parquet(source)
         columns: list[tuple[str, pa.ChunkedArray]] = []
-        for name, column in zip(stored.column_names, stored.columns, strict=True):
+        for name, column in _index_first(stored, keep_row_numbers(stored.column_names)):
             if pa.types.is_nested(column.type):
                 source.note(f"left out '{name}', whose cells are lists or records.")
-            elif name.startswith("__index_level_"):  # pandas stores its index last
-                columns.insert(0, ("", column))
             else:
-                columns.append((name.strip(), column))
-        body = [_lean(column) for _, column in columns]
-        if not body:
+                columns.append((name.strip(), _lean(column).combine_chunks()))
+        if not columns:
             raise source.error("it has no column of plain cells. Save one row for each record.")
-    rows = ColumnRows.from_blocks([Columns([column.combine_chunks() for column in body])])
-    return Table(source, rows, len(body), tuple(name for name, _ in columns))
+    names, arrays = zip(*columns, strict=True)
+    return Table(source, ColumnRows.from_blocks([Columns(arrays)]), len(names), names)
+
+
+def _index_first(stored: pa.Table, keep_row_numbers: bool) -> list[tuple[str, pa.ChunkedArray]]:
+    """pandas stores its index last, and one that counts up only as a note on the table."""
+    columns = list(zip(stored.column_names, stored.columns, strict=True))
+    levels = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+    index = []
+    for level in levels:
+        if isinstance(level, str) and level in stored.column_names:
+            index.append(("" if level.startswith("__index_level_") else level, stored[level]))
+        elif isinstance(level, dict) and (level["name"] is not None or keep_row_numbers):
+            name, steps = str(level["name"] or ""), (level[k] for k in ("start", "stop", "step"))
+            numbers = range(*steps)
+            if len(numbers) == stored.num_rows and name not in stored.column_names:
+                index.append((name, pa.chunked_array([pa.array(numbers, pa.int64())])))
+    return index + [(name, column) for name, column in columns if name not in levels]
 
 
 def _lean(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text, but for whole columns of numbers that would be read back from it as they are."""
+    if pa.types.is_dictionary(column.type):  # Arrow cannot take from the views that Polars has.
+        values = [_lean(pa.chunked_array([c.dictionary])).take(c.indices) for c in column.chunks]
+        column = pa.chunked_array([c for part in values for c in part.cast(TEXT).chunks], TEXT)
+    if _holds_uuids(column):
+        cells = column.cast(pa.binary(16)).to_pylist()
+        column = pa.chunked_array([[cell and str(UUID(bytes=cell)) for cell in cells]], TEXT)
     if column.type in (pa.float32(), pa.float64()):
         if pc.any(missing := pc.is_nan(column)).as_py():
             column = pc.if_else(missing, None, column)
@@ -47,6 +69,19 @@ def _lean(column: pa.ChunkedArray) -> pa.ChunkedArray:
     text = column.cast(TEXT).fill_null("")
     text.validate(full=True)
     return pc.utf8_trim(text, PADDING)
+
+
+def _holds_uuids(column: pa.ChunkedArray) -> bool:
+    """They may be marked as such, or be just 16 bytes each that are not text."""
+    kind = column.type
+    if kind in (pa.uuid(), pa.binary(16)):
+        return True
+    if kind not in (pa.binary(), pa.large_binary()):
+        return False
+    with suppress(pa.ArrowInvalid):
+        column.cast(TEXT)
+        return False
+    return pc.all(pc.equal(pc.binary_length(column), 16)).as_py()
 
 
 def _load_parquet(source: Source) -> pa.Table:
@@ -62,7 +97,7 @@ def _load_parquet(source: Source) -> pa.Table:
     size = 0
     for chunk in (chunk for column in stored.columns for chunk in column.chunks):
         if pa.types.is_dictionary(chunk.type):
-            lengths = pc.binary_length(chunk.dictionary.cast(TEXT))
+            lengths = pc.binary_length(chunk.dictionary)
             size += pc.sum(lengths.take(chunk.indices), min_count=0).as_py()
     source.check_expansion(size)
     return stored

@@ -1,0 +1,45 @@
+"""Integer ids that a program has written as floats: `1e+05`, `3.00E+00` or `7.0`."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbmcd.formats.source import Source
+from sbmcd.formats.tables.rows import mask, matches
+
+_EXPONENT = r"-?\d([.,]\d+)?e\+\d\d?"
+_POINT = r"-?(0|[1-9]\d*)\.0+"
+
+
+def as_plain_integers(source: Source, ids: pa.Array) -> pa.Array:
+    """Where all ids are whole numbers, each in plain digits. Any other ids stay as they are."""
+    plain = mask(pc.ascii_is_decimal(pc.ascii_ltrim(ids, "-")))
+    others = ids.filter(~plain)
+    if not len(others) or not all(
+        matches(some, f"{_EXPONENT}|{_POINT}").all() for some in (others[:10], others)
+    ):
+        return ids
+    if not plain.any() and matches(others, _POINT).all():
+        return ids  # No node has two spellings.
+    encoded = others.dictionary_encode()
+    spellings = encoded.dictionary.to_pylist()
+    values = [Decimal(text.replace(",", ".")) for text in spellings]
+    if any(value != int(value) for value in values):
+        return ids
+    for text, value in zip(spellings, values, strict=True):
+        if _is_rounded(text, value):
+            raise source.error(
+                f"the id '{text}' may have lost digits, so that several nodes have become one. "
+                "Export the ids again, as text or with all their digits."
+            )
+    source.note(f"ids such as '{spellings[0]}' are read as integers, here {int(values[0])}.")
+    digits = pa.array([str(int(value)) for value in values], ids.type).take(encoded.indices)
+    return pc.replace_with_mask(ids, pa.array(~plain), digits)
+
+
+def _is_rounded(text: str, value: Decimal) -> bool:
+    """R and Python write `1e+05` for a round number. Excel and C's `%g` round to a few digits."""
+    _, digits, power = value.as_tuple()
+    shortest = "e" in text and len(digits) < 6 and digits[-1] != 0
+    return int(power) > 0 and not shortest

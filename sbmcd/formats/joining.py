@@ -1,0 +1,88 @@
+"""Several tables about the same nodes, as one set of named columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+import pyarrow as pa
+
+from sbmcd.config.reading import ReadOptions
+from sbmcd.core.ids import positions
+from sbmcd.errors import InputError
+from sbmcd.features.table import fold
+from sbmcd.formats.nodes import read_node_table
+from sbmcd.formats.source import Source
+from sbmcd.formats.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    table: Table
+    id_column: int | None
+    ids: pa.Array
+
+
+Place = tuple[NodeTable, int]
+"""A column of a table."""
+
+
+def read_node_tables(
+    sources: Sequence[Source], options: ReadOptions, linked: pa.Array | None
+) -> list[NodeTable]:
+    """`linked` is the ids of the edges. Without edges, the first table tells what ids look like."""
+    tables: list[NodeTable] = []
+    for source in sources:
+        known = tables[0].ids if linked is None and tables else linked
+        tables.append(NodeTable(*read_node_table(source, options, known)))
+        if linked is not None:
+            _check_join(source, linked, tables[-1].ids)
+    return tables
+
+
+def _check_join(source: Source, linked: pa.Array, own: pa.Array) -> None:
+    lost = linked.filter(positions(linked, own) < 0)
+    if len(lost) == len(linked):
+        raise source.error(
+            f"none of its ids, such as '{own[0]}', is an id of the edges, such as '{linked[0]}'. "
+            "Spell them alike, or give --id-column."
+        )
+    if len(lost):
+        source.note(f"nodes without a row, filled in: {len(lost):,}, such as '{lost[0]}'.")
+
+
+def named_columns(tables: Sequence[NodeTable]) -> dict[str, list[Place]]:
+    """Columns of one name are one if their tables share no node. Else the later gains ` (2)`."""
+
+    @cache
+    def apart(first: NodeTable, second: NodeTable) -> bool:
+        return first is not second and bool((positions(first.ids, second.ids) < 0).all())
+
+    seen: Counter[str] = Counter()
+    columns: dict[str, tuple[str, list[Place]]] = {}
+    for own in tables:
+        for index, name in enumerate(own.table.names):
+            first = columns.get(fold(name))
+            if first and all(apart(own, other) for other, _ in first[1]):
+                first[1].append((own, index))
+                continue
+            distinct = name
+            while fold(distinct) in columns:
+                seen[fold(name)] += 1
+                distinct = f"{name} ({seen[fold(name)] + 1})"
+            columns[fold(distinct)] = distinct, [(own, index)]
+    return dict(columns.values())
+
+
+def listed(tables: Sequence[NodeTable], given: str | None, flag: str) -> set[Place]:
+    """The columns that a flag lists, in each table that has them."""
+    whole = any(given in own.table.names for own in tables)
+    found: set[Place] = set()
+    for name in filter(None, map(str.strip, [given or ""] if whole else (given or "").split(","))):
+        places = set()
+        for own in tables:
+            with suppress(InputError):
+                places.add((own, own.table.find(name, flag)))
+        found |= places or {(tables[0], tables[0].table.find(name, flag))}
+    return found
