@@ -18,6 +18,8 @@ def as_plain(value: Any) -> Any:
     """An iterator or an array's items as a list, so that they can be looked at twice."""
     if isinstance(value, Iterator):
         return list(value)
+    if hasattr(type(value), "recalculate_modularity"):  # igraph's clustering, which has no names
+        return value.membership
     vector = getattr(value, "ndim", None) == 1 and not hasattr(value, "items")
     return value.tolist() if vector and hasattr(value, "tolist") else value
 

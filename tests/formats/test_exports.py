@@ -109,6 +109,8 @@ def test_igraphs_files_name_their_nodes(files):
     <node id="n0"><data key="v">a</data></node><node id="n1"><data key="v">b</data></node>
     <edge source="n0" target="n1"/></graph></graphml>"""
     assert files.edges(gml, "g.gml") == files.edges(xml, "g.graphml") == {("a", "b"): 1}
+    dot = 'graph { 0 [ name=a ]; 1 [ name="b" ]; 1 -- 0 [ src=x label="my name=" ] }'
+    assert files.edges(dot, "g.dot") == {("a", "b"): 1}
     assert files.edges(xml, "g.graphml", ignore_labels=True) == {("n0", "n1"): 1}
     assert files.edges(xml.replace('"n1', '"x'), "g.graphml") == {("n0", "x"): 1}
 

@@ -9,18 +9,21 @@ from sbmcd.formats.source import Source
 
 _Scope = Mapping[str, Any]
 """pydot's account of a graph or a subgraph."""
+_CLASHING = re.compile(r'(?s)"(?:\\.|[^"\\])*+"|(?<=[\s\[,;])(name|src|dst|obj_dict)(?=\s*=)')
+"""Outside quotes, the attributes that pydot takes for its own arguments unless they are quoted."""
 
 
 def read_dot(source: Source) -> Records:
     from pydot.dot_parser import GraphParser
 
+    text = _CLASHING.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], source.text())
     # `graph_from_dot_data` would print its errors, and ignore whatever follows the graph.
-    graphs = GraphParser.parser.parse_string(source.text(), parse_all=True)
+    graphs = GraphParser.parser.parse_string(text, parse_all=True)
     if len(graphs) != 1:
         raise source.error(f"it holds {len(graphs)} graphs. Save each in its own file.")
     walk = _Walk(graphs[0].get_type() == "digraph", graphs[0].get_strict())
     walk.enter(graphs[0].obj_dict, {"node": {}, "edge": {}})
-    records = Records()
+    records = Records(naming=("name", "label") if all(map(str.isdigit, walk.nodes)) else ())
     for id, attributes in walk.nodes.items():
         records.node(id, attributes, 0)
     for ends, attributes in walk.edges.values():
