@@ -1,7 +1,7 @@
 """Communities that are given as Python objects: labels, mappings or sets of nodes."""
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
 import pyarrow as pa
@@ -20,13 +20,13 @@ def as_plain(value: Any) -> Any:
         return list(value)
     if hasattr(type(value), "recalculate_modularity"):  # igraph's clustering, which has no names
         return value.membership
-    vector = getattr(value, "ndim", None) == 1 and not hasattr(value, "items")
+    vector = getattr(value, "ndim", 1) == 1 and not hasattr(value, "items")
     return value.tolist() if vector and hasattr(value, "tolist") else value
 
 
 def is_bare(value: Any) -> bool:
     """Whether this is a run of labels that does not say whose they are."""
-    if is_path(value) or hasattr(value, "items") or not isinstance(value, Collection):
+    if is_path(value) or hasattr(value, "items") or not hasattr(value, "__len__"):
         return False
     return not any(map(_is_group, value))
 

@@ -27,19 +27,20 @@ def as_plain_integers(source: Source, ids: pa.Array) -> pa.Array:
     values = [Decimal(text.replace(",", ".")) for text in spellings]
     if any(value != int(value) for value in values):
         return ids
-    for text, value in zip(spellings, values, strict=True):
-        if _is_rounded(text, value):
+    trimmed = len({len(value.as_tuple().digits) for value in values}) > 1
+    digits = pa.array([str(int(value)) for value in values], ids.type)
+    known = mask(pc.is_in(digits, ids))
+    for text, value, is_known in zip(spellings, values, known, strict=True):
+        if not is_known and _is_rounded(value, trimmed or "e" in text):
             raise source.error(
                 f"the id '{text}' may have lost digits, so that several nodes have become one. "
                 "Export the ids again, as text or with all their digits."
             )
     source.note(f"ids such as '{spellings[0]}' are read as integers, here {int(values[0])}.")
-    digits = pa.array([str(int(value)) for value in values], ids.type).take(encoded.indices)
-    return pc.replace_with_mask(ids, pa.array(~plain), digits)
+    return pc.replace_with_mask(ids, pa.array(~plain), digits.take(encoded.indices))
 
 
-def _is_rounded(text: str, value: Decimal) -> bool:
-    """R and Python write `1e+05` for a round number. Excel and C's `%g` round to a few digits."""
+def _is_rounded(value: Decimal, shortest: bool) -> bool:
+    """R and Python write a round number in its `shortest` form. Excel and `%g` keep six digits."""
     _, digits, power = value.as_tuple()
-    shortest = "e" in text and len(digits) < 6 and digits[-1] != 0
-    return int(power) > 0 and not shortest
+    return int(power) > 0 and not (shortest and len(digits) < 6 and digits[-1] != 0)

@@ -43,7 +43,7 @@ _SIGNATURES = {
     "pajek": rb"(\s|%[^\n]*\n)*\*(vertices|network)\s",
     "gml": rb"(\s|(#|creator |version )[^\n]*\n)*graph\s*\[",
     "dot": rb"(?:\s|(?:#|//)[^\n]*\n|/\*.*?\*/)*+(strict\s+)?(di)?graph"
-    rb"""(\s+[^\s{"]+|\s*"[^"]*")?\s*\{(?!['}])""",
+    rb"""(\s+[^\s{"]+|\s*"[^"]*")?\s*\{(?!['}]|"[^"]*":\s)""",
     "dl": rb"\s*dl[\s,]+(n[mrc]?\s*=|n\s+\d+\s.*data\s*:|format\s*=)",
 }
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")

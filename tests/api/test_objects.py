@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import torch
 from scipy import sparse
@@ -56,6 +57,11 @@ def test_communities_in_any_collection(form):
 def test_what_only_looks_like_communities_is_refused(found, message):
     with pytest.raises(InputError, match=message):
         score(found, [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("form", [np.array, torch.tensor, pl.Series, pa.array, iter, tuple])
+def test_labels_in_any_vector(form):
+    assert score(form([5, 5, 7, 7]), [{0, 1}, {2, 3}])["nmi"] == pytest.approx(1)
 
 
 def cycle(nodes=4, **attributes):

@@ -69,6 +69,12 @@ def test_tabs_and_spaces_both_part_numbers(files, top, row):
     assert files.edges(top + text) == expected
 
 
+@pytest.mark.parametrize("top", ["", "from\tto\n"])
+def test_numbers_with_spaces_can_be_ids(files, top):
+    a, b, c = "+44 20 1234", "+44 20 9876", "+44 21 1111"
+    assert files.graph(f"{top}{a}\t{b}\n{b}\t{c}\n{c}\t{a}\n").ids.to_pylist() == [a, b, c]
+
+
 def test_a_space_between_thousands_is_no_separator(files):
     assert files.edges("1\t2\t1 250\n2\t3\t3 000\n") == {("1", "2"): 1250, ("2", "3"): 3000}
 
@@ -77,6 +83,7 @@ def test_a_space_between_thousands_is_no_separator(files):
     "text",
     [
         "0,1\n1,100000\n0E+00,1e+05\n",
+        "0,1\n1,100000\n0,1E+05\n",
         "0,1.0\n1,100000.0\n0,100000.0\n",
         "0.00000e+00 1.00000e+00\n1.00000e+00 1.00000e+05\n0.00000e+00 1.00000e+05\n",
     ],

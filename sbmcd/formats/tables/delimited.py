@@ -74,25 +74,31 @@ def _guess_separator(data: bytes) -> str:
         return widths.total() / total, max(widths.values(), default=0) / total
 
     best = max(_SEPARATORS, key=fit)
+    if best == "\t" and re.match(r"%\s*(a?sym|bip) \w+\s", head):  # KONECT
+        return " "
     present, regular = fit(best)
     if best == ",":  # those of `a b 0,5` are decimal marks
         spaced = all(re.fullmatch(r"([^,\s]+\s+){2,}(\d+,\d+|[^,\s]+)\s*", line) for line in lines)
     else:  # tabs may only align the columns
         aligned = regular < 1 and fit(None)[1] == 1
-        spaced = best == "\t" and (aligned or _has_spaced_numbers(lines[1:] or lines))
+        spaced = best == "\t" and (aligned or _has_spaced_numbers(lines))
     return " " if spaced or (present <= 0.5 and fit(None)[0] > present) else best
 
 
 def _has_spaced_numbers(lines: list[str]) -> bool:
     """Whether tabs and spaces both part numbers, as in KONECT's `1<tab>2 1 1100000000`."""
-    if not all(re.fullmatch(r"[-+.\deE\s]*", line) for line in lines):
+    body = lines[1:] or lines
+    if not all(re.fullmatch(r"[\d.\s]*", re.sub(r"(?i)(^|\s|\de)[-+]?", " ", x)) for x in body):
+        return False
+    rows = [[cell.strip() for cell in line.split("\t")] for line in body]
+    firsts, seconds = ({row[i] for row in rows if row[i:] and " " in row[i]} for i in (0, 1))
+    headed = re.search(r"[^\W\d]{2}", lines[0]) and len(lines[0].split()) != len(body[0].split())
+    if headed or firsts & seconds:  # ids with spaces, such as telephone numbers
         return False
     grouped = r"\d{1,3}( \d{3})+(\.\d+)?"  # a weight with spaces between its thousands
-    return any(
-        " " in cell.strip() and not (index > 1 and re.fullmatch(grouped, cell.strip()))
-        for line in lines
-        for index, cell in enumerate(line.split("\t"))
-    ) and not any(re.search(r"\d-\d", line) for line in lines)  # dates and telephone numbers
+    later = (cell for row in rows for cell in row[2:] if not re.fullmatch(grouped, cell))
+    even = len({len(line.split()) for line in body}) == 1
+    return bool(firsts or seconds) or (even and any(" " in cell for cell in later))
 
 
 def _without_comments(source: Source, rows: Rows) -> Rows:
