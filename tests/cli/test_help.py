@@ -41,9 +41,12 @@ def test_a_dry_run_loads_neither_torch_nor_matplotlib(tmp_path):
     assert not {"torch", "matplotlib", "jinja2"} & imported
 
 
-def test_scoring_and_generating_load_nothing_needless():
+def test_scoring_and_generating_load_nothing_needless(tmp_path):
+    """Arrow loads pandas wherever that is installed, so here it is not."""
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
     labels = KARATE.with_name("labels.tsv")
     for command in (["eval", labels, labels, "--edges", KARATE], ["generate", "--nodes", 200]):
-        imported = program(*command)[1]
+        imported = program(*command, PYTHONPATH=paths)[1]
         assert "pyarrow" in imported
         assert not {"torch", "numba", "pandas.core", "bs4", "rich"} & imported

@@ -140,10 +140,10 @@ class ColumnRows(Rows):
         starts = self.starts if ordered else np.sort(self.starts)
         firsts = np.cumsum([0, *map(len, self.blocks)], dtype=starts.dtype)
         chosen: list[tuple[Rows | Columns, slice | np.ndarray]] = []
-        runs = np.split(starts, starts.searchsorted(firsts[1:-1]))
-        for block, first, run in zip(self.blocks, firsts, runs, strict=False):
-            if ordered and len(run) and run[-1] - run[0] == len(run) - 1:
-                chosen.append((block, slice(run[0] - first, run[-1] - first + 1)))
-            elif len(run):
-                chosen.append((block, run - first))
+        bounds = starts.searchsorted(firsts)
+        for number in np.flatnonzero(np.diff(bounds)).tolist():
+            run, first = starts[bounds[number] : bounds[number + 1]], firsts[number]
+            whole = ordered and run[-1] - run[0] == len(run) - 1
+            which = slice(run[0] - first, run[-1] - first + 1) if whole else run - first
+            chosen.append((self.blocks[number], which))
         return chosen

@@ -88,6 +88,8 @@ def _guess_separator(data: bytes) -> str:
 def _has_spaced_numbers(lines: list[str]) -> bool:
     """Whether tabs and spaces both part numbers, as in KONECT's `1<tab>2 1 1100000000`."""
     body = lines[1:] or lines
+    if not any(" " in line for line in body):
+        return False
     if not all(re.fullmatch(r"[\d.\s]*", re.sub(r"(?i)(^|\s|\de)[-+]?", " ", x)) for x in body):
         return False
     rows = [[cell.strip() for cell in line.split("\t")] for line in body]
