@@ -17,8 +17,8 @@ from sbmcd.config.generate import GenerateOptions
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.membership import one_hot
-from sbmcd.core.model import Result
 from sbmcd.metrics.agreement import nmi
+from sbmcd.stages.model import Result
 from sbmcd.synthetic.planted import generate
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.load import load_graph

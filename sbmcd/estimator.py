@@ -13,7 +13,6 @@ from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Matrix
-from sbmcd.core.model import Model, Result
 from sbmcd.core.notes import Notebook
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.formats.model import read_model, write_model
@@ -22,6 +21,7 @@ from sbmcd.formats.output import atomic_output, check_outputs
 from sbmcd.metrics.borders import confidences
 from sbmcd.metrics.profiles import block_matrix
 from sbmcd.report.files import check_names, write_plot, write_report
+from sbmcd.stages.model import Model, Result
 from sbmcd.workflows.match import load_earlier, renumber_like
 from sbmcd.workflows.objects import Given, load_objects
 from sbmcd.workflows.summary import summarize
@@ -197,7 +197,7 @@ class CommunityDetector:
 
     @property
     def n_communities_(self) -> int:
-        return int(np.count_nonzero(self._model.parts["output"]["order"] >= 0))
+        return int(np.count_nonzero(self._model.labelling.order >= 0))
 
     @property
     def block_matrix_(self) -> np.ndarray:

@@ -80,13 +80,13 @@ def fit(
         from sbmcd.workflows.summary import summarize
 
     with announcing_compilation(terminal):
-        result = fit_graph(graph, settings, machine, observer)
+        result = fit_graph(graph, settings, machine, observer, team=team)
     if match:
         result = renumber_like(earlier, result, observer)
     facts = {}
     if summary or report or not quiet:
         with observer.stage("Summarising"):
-            facts = summarize(graph, result)
+            facts = summarize(graph, result, team.size)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
         facts["settings"] |= asdict(machine) | asdict(reading)
     if not leave(team):

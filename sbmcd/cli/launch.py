@@ -8,7 +8,7 @@ from sbmcd.cli.startup import importing
 from sbmcd.errors import InputError
 
 if TYPE_CHECKING:
-    from sbmcd.core.team import Team
+    from sbmcd.neural.team import Team
 
 _SHARDED = ("fit", "predict")
 
@@ -24,7 +24,7 @@ def check_command(name: str | None) -> None:
 
 def join(*inputs: str | None) -> "Team":
     """The processes that run this command on these files. Most often it is this one alone."""
-    from sbmcd.core.team import ALONE
+    from sbmcd.neural.team import ALONE
 
     if not _has_company():
         return ALONE

@@ -53,7 +53,7 @@ def predict(
         from sbmcd.workflows.predict import predict as predict_graph
 
     with announcing_compilation(observer):
-        membership = predict_graph(model, graph, machine, observer)
+        membership = predict_graph(model, graph, machine, observer, team)
     if not leave(team):
         return
     write_assignments(membership, graph, output)

@@ -61,7 +61,8 @@ def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> li
     threads = _threads.get() or numba.config.NUMBA_NUM_THREADS
     if min(len(items), threads) < 2:
         return [function(item) for item in items]
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=_threads.set, initargs=(1,))  # None nests.
+    with _libraries().limit(limits=1, user_api="blas"), pool:
         return list(pool.map(function, items))
 
 

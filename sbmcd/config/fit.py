@@ -123,6 +123,10 @@ class Settings(Options):
         return DEFAULT_EPOCHS if self.has_start else self.max_epochs
 
     @property
+    def uses_network(self) -> bool:
+        return self.most_epochs > 0 or not self.has_start
+
+    @property
     def stops_early(self) -> bool:
         return self.epochs is None and not self.has_start
 

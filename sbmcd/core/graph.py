@@ -1,17 +1,27 @@
 """A graph with its node ids and features."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from sbmcd.core.team import ALONE, Team
-
 Matrix: TypeAlias = Any
-"""A 2-D NumPy array or a SciPy CSR array."""
+"""A 2-D NumPy array, a SciPy CSR array, or `LazyRows`."""
+
+
+@dataclass(frozen=True)
+class LazyRows:
+    """A matrix too large to hold, whose rows are read or computed when they are asked for."""
+
+    shape: tuple[int, int]
+    read: Callable[[slice | np.ndarray], Matrix]
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Matrix:
+        return self.read(rows)
 
 
 @dataclass(frozen=True)
@@ -19,13 +29,23 @@ class Features:
     """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1."""
 
     matrix: Matrix
-    """Nodes x columns; in a team, only the nodes of this member's share."""
+    """Nodes x columns."""
     encoding: dict[str, Any]
     """Plain JSON that turns another file into the same columns. A model stores it."""
     names: tuple[str, ...] | None = None
     """The columns' names, where the file has any."""
     absent: pa.Array | None = None
     """The ids of nodes that have no row in the table, and so hold missing cells' values."""
+    gaps: sparse.csr_array | None = None
+    """Marks a table's missing numbers, which `matrix` holds as their column's median."""
+
+    @property
+    def categorical(self) -> np.ndarray:
+        """For each column, the table's column of categories that it comes from, or -1."""
+        if not (rules := self.encoding.get("columns")):
+            return np.full(self.matrix.shape[1], -1)
+        owners = [place if "categories" in rule else -1 for place, rule in enumerate(rules)]
+        return np.repeat(owners, [len(rule.get("categories", [0])) for rule in rules])
 
 
 @dataclass(frozen=True)
@@ -39,8 +59,6 @@ class Graph:
     directed: bool = False
     weighted: bool = False
     features: Features | None = None
-    team: Team = ALONE
-    """The processes that hold this graph. Each has all ids and edges."""
 
     @property
     def nodes(self) -> int:
@@ -60,3 +78,25 @@ class Graph:
     def linked(self) -> np.ndarray:
         """Which nodes have an edge."""
         return np.diff(self.symmetric.indptr) > 0
+
+    def among(self, kept: np.ndarray) -> Self:
+        """The subgraph of the marked nodes."""
+        if kept.all():
+            return self
+        if features := self.features:
+            gaps = None if features.gaps is None else features.gaps[kept]
+            features = replace(features, matrix=features.matrix[kept], gaps=gaps)
+        ids, adjacency = self.ids.filter(kept), submatrix(self.adjacency, kept)
+        return replace(self, ids=ids, adjacency=adjacency, features=features)
+
+
+def submatrix(adjacency: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:
+    """The arcs among the marked nodes."""
+    if kept.all():
+        return adjacency
+    rows = adjacency[kept]
+    if not kept[rows.indices].all():
+        return rows[:, kept]
+    # No arc leaves these nodes, so new numbers will do, which is several times quicker.
+    places = np.cumsum(kept, dtype=rows.indices.dtype) - 1
+    return sparse.csr_array((rows.data, places[rows.indices], rows.indptr), (rows.shape[0],) * 2)

@@ -15,14 +15,13 @@ from scipy import sparse
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features
 from sbmcd.core.ids import canonical, positions
-from sbmcd.core.team import ALONE, Team
-from sbmcd.features.table import Column, encode, fold, learn_encoding, why_useless
 from sbmcd.formats import matrices
 from sbmcd.formats.joining import NodeTable, Place, listed, named_columns, read_node_tables
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, key, shown
+from sbmcd.preprocess.table import Column, encode, fold, learn_encoding, why_useless
 
 _TRUE, _FALSE = "true|yes", "false|no"
 _COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
@@ -35,7 +34,7 @@ class NodeFeatures:
     ids: pa.Array
     """The nodes of the edges and of the features together, in canonical order."""
     features: Features | None
-    """A row for each in this process's share; None if the file has nothing of use."""
+    """A row for each; None if the file has nothing of use."""
 
 
 def read_features(
@@ -43,9 +42,12 @@ def read_features(
     options: ReadOptions,
     linked: pa.Array | None,
     encoding: dict[str, Any] | None,
-    team: Team = ALONE,
+    lazily: bool = False,
 ) -> NodeFeatures:
-    """`linked` is the ids of the edges, if any. `encoding` is a model's, to be matched."""
+    """`linked` is the ids of the edges, if any. `encoding` is a model's, to be matched.
+
+    `lazily` leaves a lone `.npy` file on the disk.
+    """
     kind, *kinds = ("matrix" if each.format in matrices.FORMATS else "table" for each in sources)
     source = sources[0]
     if set(kinds) - {kind}:
@@ -59,7 +61,7 @@ def read_features(
             "Give features of the same kind."
         )
     if kind == "matrix":
-        return _from_matrices(sources, options, linked, encoding, team)
+        return _from_matrices(sources, options, linked, encoding, lazily)
 
     tables = read_node_tables(sources, options, linked)
     own = pa.concat_arrays([each.ids for each in tables])
@@ -85,9 +87,8 @@ def read_features(
     features = encode({r["name"]: aligned[fold(r["name"])] for r in encoding["columns"]}, encoding)
     for each in tables:
         _describe(each, {name: columns[name] for name in columns if each in dict(places[name])})
-    own_rows = team.own(features.matrix)
     absent = ids.filter(positions(ids, own) < 0)
-    return NodeFeatures(ids, replace(features, matrix=own_rows, absent=absent))
+    return NodeFeatures(ids, replace(features, absent=absent))
 
 
 def _from_matrices(
@@ -95,7 +96,7 @@ def _from_matrices(
     options: ReadOptions,
     linked: pa.Array | None,
     encoding: dict[str, Any] | None,
-    team: Team,
+    lazily: bool,
 ) -> NodeFeatures:
     """Side by side, in the order given."""
     source = sources[0]
@@ -104,18 +105,19 @@ def _from_matrices(
             "--id-column, --ignore-columns and --categorical are for tables, but this is a matrix. "
             "Leave them out, or save it as CSV."
         )
-    shares, (ids, *other_ids) = zip(*(matrices.read_share(s, team) for s in sources), strict=True)
+    read = (matrices.read_rows(each, lazily and len(sources) == 1) for each in sources)
+    parts, (ids, *other_ids) = zip(*read, strict=True)
     for other, own in zip(sources[1:], other_ids, strict=True):
         if own != ids:
             raise other.error(
                 f"its {len(own):,} rows are not the {len(ids):,} nodes of {source.name}. "
                 "Give each matrix a row for every node."
             )
-    matrix = shares[0]
-    if len(shares) > 1 and any(map(sparse.issparse, shares)):
-        matrix = sparse.hstack([sparse.csr_array(share) for share in shares], "csr")
-    elif len(shares) > 1:
-        matrix = np.hstack(shares)
+    matrix = parts[0]
+    if len(parts) > 1 and any(map(sparse.issparse, parts)):
+        matrix = sparse.hstack([sparse.csr_array(part) for part in parts], "csr")
+    elif len(parts) > 1:
+        matrix = np.hstack(parts)
     width = matrix.shape[1]
     if encoding is not None and encoding["width"] != width:
         raise source.error(
@@ -127,7 +129,7 @@ def _from_matrices(
             f"its rows are nodes {ids[0]} to {ids[-1]}, so node '{canonical(lost)[0][0]}' of the "
             "edges has no row. Name the nodes so, or give a feature table with an id column."
         )
-    for each, share in zip(sources, shares, strict=True):
+    for each, share in zip(sources, parts, strict=True):
         rows = "" if each.format == "h5ad" else "; row i is node i, from 0"
         each.note(f"{share.shape[1]:,} features{rows}.")
     return NodeFeatures(ids, Features(matrix, {"kind": "matrix", "width": width}))

@@ -11,10 +11,10 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.ids import positions
 from sbmcd.errors import InputError
-from sbmcd.features.table import fold
 from sbmcd.formats.nodes import read_node_table
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import Table
+from sbmcd.preprocess.table import fold
 
 
 @dataclass(frozen=True, eq=False)

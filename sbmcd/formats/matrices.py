@@ -11,10 +11,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from sbmcd.config.reading import Layout
-from sbmcd.core.graph import Matrix
+from sbmcd.core.graph import LazyRows, Matrix
 from sbmcd.core.ids import canonical, numbered
 from sbmcd.core.observer import Observer
-from sbmcd.core.team import Team
 from sbmcd.formats import annotated
 from sbmcd.formats.source import FREE_CELLS, InMemory, Source, open_source
 
@@ -43,10 +42,10 @@ def open_features(path: str, layout: Layout, observer: Observer) -> Source:
     return open_source(path, layout, observer)
 
 
-def read_share(source: Source, team: Team) -> tuple[Matrix, pa.Array]:
-    """This member's rows of a matrix of features, as finite floats, and the ids of all rows.
+def read_rows(source: Source, lazily: bool = False) -> tuple[Matrix, pa.Array]:
+    """A matrix of features as finite floats, and the ids of its rows.
 
-    The rows are in the canonical order of the ids.
+    The rows are in the canonical order of the ids. `lazily` leaves a `.npy` file on the disk.
     """
     source = annotated.loaded(source)
     matrix = read_matrix(source, "features")
@@ -54,7 +53,6 @@ def read_share(source: Source, team: Team) -> tuple[Matrix, pa.Array]:
     if source.format == "h5ad":
         ids, place = canonical(annotated.ids_of(source))
         matrix = matrix[place.argsort()]
-    width, share = matrix.shape[1], team.share(matrix.shape[0])
     small = matrix.dtype.itemsize <= 2 or matrix.dtype.str[1:] == "f4"
     dtype = np.float32 if small else np.float64
 
@@ -63,14 +61,19 @@ def read_share(source: Source, team: Team) -> tuple[Matrix, pa.Array]:
         refuse_values(source, rows, bad, "is not a finite number. Fill it in.", first)
         return rows
 
+    def read(rows: slice | np.ndarray) -> Matrix:
+        """A file is mapped anew each time, as a map keeps in memory what was read through it."""
+        return (read_matrix(source, "features") if isinstance(source, _OnDisk) else matrix)[rows]
+
     if sparse.issparse(matrix):
-        return finite(matrix[share], share.start).astype(dtype, copy=False), ids
-    own, step = np.empty((share.stop - share.start, width), dtype), -(-_CELLS_AT_ONCE // width)
-    for done in range(0, len(own), step):
-        if isinstance(source, _OnDisk):  # A map keeps in memory what was read through it.
-            matrix = read_matrix(source, "features")
-        own[done : done + step] = finite(matrix[share][done : done + step], share.start + done)
-    return own, ids
+        return finite(matrix, 0).astype(dtype, copy=False), ids
+    lazily, step = lazily and isinstance(source, _OnDisk), -(-_CELLS_AT_ONCE // matrix.shape[1])
+    held = np.empty(0 if lazily else matrix.shape, dtype)
+    for first in range(0, len(matrix), step):
+        rows = finite(read(slice(first, first + step)), first)
+        if not lazily:
+            held[first : first + step] = rows
+    return LazyRows(matrix.shape, lambda rows: np.array(read(rows), dtype)) if lazily else held, ids
 
 
 def read_matrix(source: Source, part: str, name: str | None = None) -> Matrix:

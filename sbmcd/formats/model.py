@@ -3,7 +3,8 @@
 import hashlib
 import json
 import sys
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,10 +16,14 @@ from safetensors import SafetensorError
 from sbmcd import __version__
 from sbmcd.catalog import LOSSES, UNNAMED_LOSS
 from sbmcd.config.fit import Settings
-from sbmcd.core.model import Model, Part
 from sbmcd.errors import InputError
+from sbmcd.formats.integer_ids import as_plain_integers
+from sbmcd.formats.model_layout import STAGES, from_arrays, to_arrays
+from sbmcd.formats.model_migration import from_format_1
+from sbmcd.formats.source import Source
+from sbmcd.stages.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_model(model: Model, file: BinaryIO) -> None:
@@ -30,11 +35,9 @@ def write_model(model: Model, file: BinaryIO) -> None:
         "encoding": model.encoding,
         "ids": model.ids.to_pylist(),
     }
-    arrays = {
-        f"{stage}/{name}": np.array(array, order="C")
-        for stage, part in model.parts.items()
-        for name, array in part.items()
-    }
+    arrays: dict[str, np.ndarray] = {}
+    for group, field in zip(STAGES, fields(model)[-len(STAGES) :], strict=True):
+        arrays |= to_arrays(group, getattr(model, field.name))
     arrays["sbmcd"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     arrays["sha256"] = _digest(arrays)
     file.write(safetensors.numpy.save(arrays))
@@ -55,15 +58,15 @@ def read_model(path: str) -> Model:
             )
         if not np.array_equal(arrays.pop("sha256"), _digest(arrays)):
             raise ValueError("wrong checksum")
-        del arrays["sbmcd"]
-        parts: dict[str, Part] = {}
-        for key, array in arrays.items():
-            stage, name = key.split("/")
-            parts.setdefault(stage, {})[name] = array
         if header["settings"]["loss"] not in LOSSES:
             header["settings"]["loss"] = UNNAMED_LOSS
         settings, ids = Settings(**header["settings"]), pa.array(header["ids"], pa.string())
-        return Model(settings, header["directed"], header["encoding"], ids, parts)
+        if header["format"] == 1:
+            arrays = from_format_1(arrays, settings, header["directed"], len(ids))
+            with suppress(InputError):  # It kept ids such as 1e+05 as they were spelt.
+                ids = as_plain_integers(Source(path), ids)
+        stages = (from_arrays(group, arrays) for group in STAGES)
+        return Model(settings, header["directed"], header["encoding"], ids, *stages)
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError) as error:

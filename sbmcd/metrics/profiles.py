@@ -52,11 +52,7 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
     conductance = np.minimum(cut / np.where(smaller > 0, smaller, np.inf), 1)
 
     central = _central_nodes(graph, within)
-    traits = (
-        find_traits(graph.features, members, graph.team)
-        if graph.features
-        else [[] for _ in numbers]
-    )
+    traits = find_traits(graph.features, members) if graph.features else [[] for _ in numbers]
     sizes = membership.sizes
     return [
         Profile(

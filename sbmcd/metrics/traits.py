@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sbmcd.core.graph import Features, Matrix
-from sbmcd.core.team import ALONE, Team
+from sbmcd.core.graph import Features, LazyRows, Matrix
 
 TRAITS = 3
 _LEAST_EFFECT = 0.3
@@ -27,19 +26,17 @@ class Trait:
     """The column holds only 0 and 1, so its means are shares of nodes."""
 
 
-def find_traits(
-    features: Features, members: sparse.csr_array, team: Team = ALONE
-) -> list[list[Trait]]:
+def find_traits(features: Features, members: sparse.csr_array) -> list[list[Trait]]:
     """For each column of `members`, which hold 0 and 1, its strongest few traits."""
     matrix = features.matrix.tocsc() if sparse.issparse(features.matrix) else features.matrix
     names = features.names or [f"feature {column}" for column in range(matrix.shape[1])]
     found: list[list[tuple[float, Trait]]] = [[] for _ in range(members.shape[1])]
     for first in range(0, matrix.shape[1], _COLUMNS_AT_ONCE):
         span = slice(first, first + _COLUMNS_AT_ONCE)
-        values = matrix[:, span]
+        values = _columns(matrix, span)
         odd = [(part != 0).sum(axis=0) != (part == 1).sum(axis=0) for _, part in _runs(values)]
-        binary = team.sum(np.sum(odd, axis=0)) == 0
-        effects, means, elsewhere = _contrast(values, members, binary, team)
+        binary = np.sum(odd, axis=0) == 0
+        effects, means, elsewhere = _contrast(values, members, binary)
         # It says little that a community lacks a rarity, or one category of several.
         category = np.array(["=" in name for name in names[span]])
         effects[binary & (means < elsewhere) & (category | (elsewhere < 0.5))] = 0
@@ -53,17 +50,22 @@ def find_traits(
     return [[trait for _, trait in candidates[:TRAITS]] for candidates in ranked]
 
 
+def _columns(matrix: Matrix, span: slice) -> Matrix:
+    if not isinstance(matrix, LazyRows):
+        return matrix[:, span]
+    shape = matrix.shape[0], len(range(matrix.shape[1])[span])
+    return LazyRows(shape, lambda rows: matrix[rows][:, span])
+
+
 def _contrast(
-    values: Matrix, members: sparse.csr_array, binary: np.ndarray, team: Team
+    values: Matrix, members: sparse.csr_array, binary: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Communities x columns: the effect size or 0 if it is too weak, the mean, the others' mean."""
     nodes, sizes = members.shape[0], members.sum(axis=0)[:, None]
     with np.errstate(all="ignore"):  # a constant or overflowing column gives NaN, and no trait
         # Sums are taken from a value of the column, against cancellation.
-        origin = (
-            0 if sparse.issparse(values) else team.led(values[0].copy).astype(np.float64) * ~binary
-        )
-        sums, totals = map(team.sum, _moments(values, origin, team.own(members)))
+        origin = 0 if sparse.issparse(values) else values[:1][0].astype(np.float64) * ~binary
+        sums, totals = _moments(values, origin, members)
         (means, mean_squares), total = sums / sizes, totals[0]
         elsewhere = (total - sizes * means) / (nodes - sizes)
         overall = totals[1] / nodes - (total / nodes) ** 2
@@ -93,7 +95,7 @@ def _runs(values: Matrix, least: int = 1) -> Iterator[tuple[slice, Matrix]]:
     if sparse.issparse(values):
         yield slice(None), values
     else:
-        for first in range(0, len(values), step):
+        for first in range(0, values.shape[0], step):
             yield slice(first, first + step), values[first : first + step]
 
 

@@ -13,9 +13,9 @@ from scipy import sparse
 from sbmcd import forks
 from sbmcd.compute.threads import asked_threads
 from sbmcd.core.observer import Observer
-from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.team import ALONE, Team
 
 T = TypeVar("T")
 

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, distributed
 
-from sbmcd.core.team import T, Team
 from sbmcd.errors import SbmcdError
+from sbmcd.neural.team import T, Team
 
 _BACKENDS = {"cpu": "gloo", "cuda": "nccl"}
 _TO_ARRIVE = timedelta(minutes=5)
@@ -58,12 +57,6 @@ class Processes(Team):
 
     def sum(self, array: np.ndarray) -> np.ndarray:
         return self.sum_tensors(torch.tensor(np.array(array, order="C"))).numpy()
-
-    def stacked(self, rows: Any) -> Any:
-        if sparse.issparse(rows):
-            return sparse.vstack(self.each(rows), format="csr")
-        own = torch.from_numpy(np.require(rows, requirements=["C", "W"]))
-        return self.stack_tensors(own, self.each(len(rows))).numpy()
 
     def sum_tensors(self, own: Tensor) -> Tensor:
         total = own.detach().clone(memory_format=torch.contiguous_format)

@@ -1,78 +1,67 @@
 """Builds, trains and runs a network. NumPy goes in and comes out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
+from sbmcd import constants as C
 from sbmcd.catalog import ENCODERS, LOSSES, PAPER_LOSSES
 from sbmcd.config.fit import Settings
 from sbmcd.core.graph import Matrix
-from sbmcd.core.model import Part
 from sbmcd.core.observer import Observer
-from sbmcd.core.team import ALONE, Team
 from sbmcd.neural.arrays import as_inputs, load_weights, weights_of
+from sbmcd.neural.correction import Correction, entropy, feature_loss, relative
 from sbmcd.neural.device import resolve_device
 from sbmcd.neural.encoders.neighbours import Neighbours
+from sbmcd.neural.inputs import Inputs, Target, Validation, Weights
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
 from sbmcd.neural.primitives.shard import WHOLE, Shard
-from sbmcd.neural.started import Started, edge_scale, feature_loss
+from sbmcd.neural.team import Team
 from sbmcd.neural.training import History, train
 from sbmcd.neural.variational.models import VGAE
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What a network reads."""
-
-    values: Matrix
-    """Nodes x columns. The members of a team each have a range of the rows, by rank."""
-    links: sparse.csr_array
-    """Row u holds the nodes that u hears from."""
-    basis: np.ndarray | None = None
-    """What the start's logits are a linear function of, if there is a start."""
-    features: Matrix | None = None
-    """What a variational model may reconstruct, in the rows of `values`."""
-    team: Team = ALONE
-
-
 class Network:
-    """An encoder with `width` outputs on a device; given `start`, it corrects that start."""
+    """An encoder with `width` outputs on a device; given a start, it corrects that."""
 
     def __init__(
         self,
         inputs: Inputs,
         width: int,
-        start: Part | None,
         settings: Settings,
         device: str,
         rng: np.random.Generator,
+        team: Team,
     ) -> None:
         self.settings, self.rng, self.activation = settings, rng, activation_of(settings)
-        self.shard = shard = Shard.of(inputs.team, inputs.values.shape[0])
-        stored = sum(inputs.team.each(inputs.values.size)) + inputs.links.nnz
+        values = team.own(inputs.values)
+        self.shard = shard = Shard.of(team, values.shape[0])
+        stored = sum(team.each(values.size)) + inputs.links.nnz
         each_epoch = (stored + inputs.links.shape[0] * width) * settings.hidden
-        self.device = resolve_device(device, each_epoch * settings.most_epochs, inputs.team)
-        self.features, self.module = inputs.features, _module(inputs, width, start, settings, rng)
+        self.device = resolve_device(device, each_epoch * settings.most_epochs, team)
+        self.inputs, self.module = inputs, _encoder(inputs, width, settings, rng)
+        if inputs.start:
+            mean = team.sum(np.ones(values.shape[0], np.float32) @ values) / inputs.links.shape[0]
+            self.module = Correction(self.module, mean, width, settings.dropout, rng)
         self.module.to(self.device).eval()
         self.arguments = [
-            as_inputs(inputs.values, self.device, shard=shard),
+            as_inputs(values, self.device, shard=shard),
             Neighbours.of(inputs.links.T, self.device, shard=shard),
+            *(as_inputs(shard.own(logits), self.device) for logits in inputs.start),
         ]
-        if inputs.basis is not None:
-            self.arguments.append(as_inputs(shard.own(inputs.basis), self.device))
 
     @property
-    def weights(self) -> Part:
+    def weights(self) -> Weights:
         return self.shard.team.led(lambda: weights_of(self.module))
 
     @weights.setter
-    def weights(self, weights: Part) -> None:
+    def weights(self, weights: Weights) -> None:
         load_weights(self.module, weights)
 
     @torch.no_grad()
@@ -90,30 +79,25 @@ class Network:
         return self.module.codes(self.shard.whole(self.module(*self.arguments))).cpu().numpy()
 
     def train(
-        self,
-        adjacency: sparse.csr_array,
-        descriptors: np.ndarray,
-        observer: Observer,
-        validation: np.ndarray | None = None,
-        validation_cost: Callable[[np.ndarray], float] | None = None,
+        self, target: Target, observer: Observer, validation: Validation | None = None
     ) -> History:
-        """The loss leaves out the nodes that `validation` marks, and theirs decides when to stop.
+        """The loss leaves out the validation nodes.
 
-        A `validation_cost` of their likeliest communities decides in its place, and picks the
-        weights that are kept. If they have no edge among them, the training loss decides.
+        Their `cost` also picks the weights that are kept. If they have no edge among them, the
+        training loss decides when to stop.
         """
         settings, validation_loss = self.settings, None
-        loss = self._loss(adjacency, descriptors, None if validation is None else ~validation)
-        if validation is not None and adjacency[validation][:, validation].nnz:
+        loss = self._loss(target, None if validation is None else ~validation.nodes)
+        if validation and target.arcs[validation.nodes][:, validation.nodes].nnz:
+            nodes, cost = validation.nodes, validation.cost
             validation_loss = (
-                (lambda: torch.tensor(validation_cost(self.logits()[validation].argmax(axis=1))))
-                if validation_cost
-                else self._loss(adjacency, descriptors, validation)
+                (lambda: torch.tensor(cost(self.logits()[nodes].argmax(axis=1))))
+                if cost
+                else self._loss(target, nodes)
             )
         epochs = settings.most_epochs
-        untrained, before = self.weights, torch.no_grad()(loss)() if settings.has_start else None
         with observer.stage("Training", epochs) as advance:
-            history = train(
+            return train(
                 self.module,
                 loss,
                 learning_rate=settings.learning_rate,
@@ -123,28 +107,22 @@ class Network:
                 check_every=settings.check_every,
                 patience=settings.patience,
                 validation_loss=validation_loss,
-                keeps_best=bool(validation_loss and validation_cost),
+                keeps_best=bool(validation_loss and validation and validation.cost),
                 on_epoch=advance,
                 shard=self.shard,
             )
-        # On a few nodes dropout's noise can outweigh the gradient.
-        if before is not None and epochs and torch.no_grad()(loss)() > before:
-            observer.note("Training did not improve on the start, so its weights were not kept.")
-            self.weights = untrained
-        return history
 
-    def _loss(
-        self, adjacency: sparse.csr_array, descriptors: np.ndarray, nodes: np.ndarray | None
-    ) -> Callable[[], Tensor]:
+    def _loss(self, target: Target, nodes: np.ndarray | None) -> Callable[[], Tensor]:
         """The objective on the subgraph of the marked nodes, or on the whole graph.
 
         A variational or an outside loss may sum over nodes by itself, so it gets all their rows.
         """
         sharded = nodes is None and self.settings.loss in PAPER_LOSSES
         rows: Tensor | slice = slice(None)
-        features = None if self.features is None else self.shard.team.stacked(self.features)
+        features = self.inputs.features
         if nodes is not None:
-            adjacency, descriptors = adjacency[nodes][:, nodes], descriptors[nodes]
+            arcs, components = target.arcs[nodes][:, nodes], target.components[nodes]
+            target = replace(target, arcs=arcs, components=components)
             features = None if features is None else features[nodes]
             rows = torch.tensor(np.flatnonzero(nodes), device=self.device)
 
@@ -153,44 +131,44 @@ class Network:
             return own if sharded else self.shard.whole(own)[rows]
 
         shard = self.shard if sharded else WHOLE
-        objective = self._objective(adjacency, descriptors, features, shard, memberships)
+        objective = self._objective(target, features, shard, memberships)
         return lambda: objective(memberships())
 
     def _objective(
         self,
-        adjacency: sparse.csr_array,
-        descriptors: np.ndarray,
+        target: Target,
         features: Matrix | None,
         shard: Shard,
         current: Callable[[], Tensor],
     ) -> Callable[[Tensor], Tensor]:
         settings = self.settings
         graph = GraphSums(
-            adjacency, self.rng, self.device, negatives=settings.negatives, shard=shard
+            target.arcs, self.rng, self.device, negatives=settings.negatives, shard=shard
         )
         if isinstance(self.module, VGAE):
             return self.module.objective(graph, features)
         edge_loss = loss_function(settings, graph)
-        if not isinstance(self.module, Started):
+        if not isinstance(self.module, Correction):
             return edge_loss
+        known = torch.tensor(shard.own(target.components), device=self.device)
+        of_features = partial(feature_loss, components=known, graph=graph)
+        edges, weight = 1 - target.feature_share, C.FEATURE_LOSS_WEIGHT * target.feature_share
         with torch.no_grad():
             plain = loss_function(replace(settings, regularizer=0.0), graph)
-            scale = float(self.module.trust) * edge_scale(plain, current(), graph)
-        known = torch.tensor(shard.own(descriptors), device=self.device)
-        weight = self.module.feature_weight
+            scale = edges / (edges + weight) * relative(plain, current(), graph)
+            if weight:
+                weight *= relative(of_features, current(), graph) / (edges + weight)
 
         def objective(memberships: Tensor) -> Tensor:
             loss = scale * edge_loss(memberships)
-            if known.shape[1]:
-                loss = loss + weight * feature_loss(memberships, known, graph)
-            return loss
+            if weight:
+                loss = loss + weight * of_features(memberships)
+            return loss + target.entropy_price * entropy(memberships, graph)
 
         return objective
 
 
-def _module(
-    inputs: Inputs, width: int, start: Part | None, settings: Settings, rng: np.random.Generator
-) -> nn.Module:
+def _encoder(inputs: Inputs, width: int, settings: Settings, rng: np.random.Generator) -> nn.Module:
     def encoder(outputs: int) -> nn.Module:
         build, sizes = resolve_name(ENCODERS[settings.encoder]), (settings.hidden, outputs)
         network = build(inputs.values.shape[1], *sizes, settings.dropout, rng, settings.layers)
@@ -200,4 +178,4 @@ def _module(
     if settings.variational:
         columns = 0 if inputs.features is None else inputs.features.shape[1]
         return resolve_name(LOSSES[settings.loss].function)(encoder, settings.latent, columns, rng)
-    return Started(encoder(width), start, settings.dropout, rng) if start else encoder(width)
+    return encoder(width)

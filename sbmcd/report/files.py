@@ -6,9 +6,9 @@ from typing import Any
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership
-from sbmcd.core.model import Result
 from sbmcd.errors import InputError
 from sbmcd.formats.output import atomic_output
+from sbmcd.stages.model import Result
 
 
 def check_names(report: str | None = None, plot: str | None = None) -> None:

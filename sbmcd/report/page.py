@@ -9,12 +9,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sbmcd.core.graph import Graph
-from sbmcd.core.model import Result
 from sbmcd.core.text import visible
 from sbmcd.metrics.borders import DOUBTFUL, border_nodes, confidences
 from sbmcd.report import charts, wording
 from sbmcd.report.drawing import caption, draw_graph, is_crowded
 from sbmcd.report.style import PALETTE, render
+from sbmcd.stages.model import Result
 
 OPEN_ROWS, ROWS = 12, 1000
 """A long community table's rows before it is unfolded, and after."""

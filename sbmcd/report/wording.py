@@ -3,6 +3,7 @@
 from typing import Any
 
 _LONGEST = 40
+_COMPONENTS = "Each connected component lies whole in a community."
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -45,29 +46,26 @@ def verdict(facts: dict[str, Any]) -> list[str]:
 
 
 def is_supported(facts: dict[str, Any]) -> bool:
-    return facts["k"] > 1 and (facts["description_length_saving"] or 0) > 0
+    return facts["k"] > 1 and (facts["evidence"]["total"] > 0 or not facts["divided"])
 
 
 def _evidence(facts: dict[str, Any]) -> list[str]:
-    if facts["k"] <= 1:
-        return ["The nodes were not divided."]
-    if not facts["edges"]:
-        return ["The communities come from the features alone, so no edge can confirm them."]
-    bits = counted(round(abs(facts["description_length_saving"])), "bit")
-    if is_supported(facts):
+    if not facts["divided"]:
+        if facts["settings"]["k"] or facts["settings"]["max_k"] == 1:
+            return ["The nodes were not divided." if facts["k"] == 1 else _COMPONENTS]
+        if facts["k"] == 1:
+            return ["No community structure was found."]
+        return [_COMPONENTS, "No community structure was found inside any of them."]
+    evidence = facts["evidence"]
+    sources = [name for name in ("edges", "weights", "features") if evidence[name] >= 0.5]
+    terms = "".join(f"{name} {evidence[name]:+,.0f}, " for name in sources)
+    sums = (
+        f"Evidence: {evidence['total']:+z,.0f} nats ({terms}naming {-evidence['naming']:+z,.0f})."
+    )
+    if not is_supported(facts):
         return [
-            "The edges support these communities.",
-            f"They shorten the graph's description by {bits}; chance groups would lengthen it.",
+            "The data do not prove these communities: they are weak, or too small to test.",
+            sums,
         ]
-    if facts["beat_rewirings"]:
-        return [
-            "The graph splits better than chance: none of its rewirings had a higher modularity.",
-            f"It has too few edges to prove this split, which lengthens its description by {bits}.",
-        ]
-    lines = [
-        "The edges alone do not prove these communities.",
-        f"They lengthen the graph's description by {bits}, so they are weak or too small to test.",
-    ]
-    if facts["weighted"] or facts["feature_columns"]:
-        lines.append("That test ignores weights and features.")
-    return lines
+    named = ", ".join(sources[:-1]) + " and " * (len(sources) > 1) + "".join(sources[-1:])
+    return [f"The {named or 'data'} support these communities.", sums]

@@ -22,6 +22,7 @@ from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.trials import Trial
+from sbmcd.neural.inputs import Validation
 from sbmcd.neural.objective import resolve_loss
 from sbmcd.workflows.evaluate import against_graph, against_truth
 from sbmcd.workflows.fit import check, fit
@@ -86,7 +87,7 @@ def _run(
     if comparison.is_inductive:
         split = Split.draw(graph, comparison.validation_share, comparison.test_share, settings.seed)
         cost = split.modularity_cost() if comparison.stop_on == "modularity" else None
-        result = fit(split.seen, settings, machine, SILENT, split.validation, cost)
+        result = fit(split.seen, settings, machine, SILENT, Validation(split.validation, cost))
         found = predicted = predict(result.model, graph, machine)
         if truth is not None and settings.overlap:
             found = cut(predicted, split.threshold(result.membership, truth))

@@ -37,11 +37,11 @@ class Split:
                 "The training nodes of the paper's split have no edge among them. Lower "
                 "--validation-share and --test-share, or use the default preset."
             )
-        return cls(_subgraph(graph, ~test), ~training[~test], test)
+        return cls(graph.among(~test), ~training[~test], test)
 
     def modularity_cost(self) -> Callable[[np.ndarray], float]:
         """Of the validation nodes' communities. It stands in for accuracy, which needs labels."""
-        among = _subgraph(replace(self.seen, features=None), self.validation)
+        among = replace(self.seen, features=None).among(self.validation)
         return lambda labels: -modularity(among, labels)
 
     def threshold(self, fitted: Assignment, truth: Membership) -> float:
@@ -59,9 +59,3 @@ class Split:
 def cut(found: Assignment, threshold: float) -> Membership:
     """Each node in every community that has at least this share of it."""
     return Membership(found.ids, sparse.csr_array(found.beliefs * (found.beliefs >= threshold)))
-
-
-def _subgraph(graph: Graph, kept: np.ndarray) -> Graph:
-    features = graph.features and replace(graph.features, matrix=graph.features.matrix[kept])
-    ids, adjacency = graph.ids.filter(kept), graph.adjacency[kept][:, kept]
-    return replace(graph, ids=ids, adjacency=adjacency, features=features)

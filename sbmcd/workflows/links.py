@@ -9,12 +9,13 @@ from scipy import sparse
 from sbmcd.config.fit import Machine
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
-from sbmcd.core.model import Model
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.links import LINK_COLUMNS
 from sbmcd.links.products import InnerProducts
 from sbmcd.links.rates import BlockRates
+from sbmcd.stages.model import Model
+from sbmcd.stages.network import Job
 from sbmcd.workflows import predict
 
 Scorer: TypeAlias = BlockRates | InnerProducts
@@ -27,8 +28,8 @@ def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:
     if not model.settings.variational:
         memberships = predict.predict(model, graph, machine).softened(graph).matrix
         return BlockRates(graph.adjacency, graph.directed, memberships)
-    view = predict.checked_view(model, graph)
-    vectors = predict.network_outputs(model, view, machine.device)
+    job = Job(model.settings, machine.device)
+    vectors = predict.plain_outputs(model, predict.prepare(model, graph), job)
     return InnerProducts(graph.adjacency, graph.directed, vectors.astype(np.float64))
 
 

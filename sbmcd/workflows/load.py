@@ -13,12 +13,12 @@ from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import lookalikes, strays
 from sbmcd.core.observer import SILENT, Observer
-from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError
 from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.matrices import open_features
 from sbmcd.formats.source import check_one_stdin, open_source
+from sbmcd.neural.team import ALONE, Team
 
 
 def load_graph(
@@ -32,14 +32,14 @@ def load_graph(
     """Read the files at these paths; `-` is standard input. Without `edges` no node has an edge.
 
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
-    Each member of a `team` keeps the features of its share of the nodes.
+    The members of a `team` leave the features of a `.npy` file on the disk.
     """
     paths = [features] if isinstance(features, str) else features or ()
     check_one_stdin(edges, *paths)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
         sources = [open_features(path, options.feature_layout, observer) for path in paths]
-        return read_features(sources, options, linked, encoding, team)
+        return read_features(sources, options, linked, encoding, lazily=team.size > 1)
 
     with observer.stage("Reading"):
         listed = None
@@ -48,10 +48,12 @@ def load_graph(
         graph = assemble(listed, joined if paths else None, options, observer)
     del listed
     pa.default_memory_pool().release_unused()
-    return graph if team.size == 1 else _shared(graph, team)
+    if team.size > 1:
+        _check_shared(graph, team)
+    return graph
 
 
-def _shared(graph: Graph, team: Team) -> Graph:
+def _check_shared(graph: Graph, team: Team) -> None:
     """Refuses what the members would fail to agree on, and so wait for each other for ever."""
     if graph.nodes < team.size:
         raise InputError(f"{team.size} processes cannot share {graph.nodes} nodes. Start fewer.")
@@ -62,7 +64,6 @@ def _shared(graph: Graph, team: Team) -> Graph:
         raise InputError(
             "The processes read different graphs. Give every machine the same files and flags."
         )
-    return replace(graph, team=team)
 
 
 def assemble(

@@ -10,7 +10,6 @@ import numpy as np
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership, one_hot
-from sbmcd.core.model import Result
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.groupings import as_listing, is_bare
@@ -18,6 +17,7 @@ from sbmcd.formats.labels import read_earlier, under_own_numbers
 from sbmcd.formats.objects import is_path
 from sbmcd.formats.source import Source
 from sbmcd.metrics.succession import successors
+from sbmcd.stages.model import Result
 
 
 def load_earlier(
@@ -49,7 +49,7 @@ def renumber_like(earlier: Membership, result: Result, observer: Observer = SILE
         f"Communities that keep an earlier number: {kept:,}; "
         f"with a new one: {len(order) - len(earlier.sizes):,}."
     )
-    model, output = result.model, result.model.parts["output"]
-    output = output | {"order": np.append(output["order"], -1)[order]}
-    model = replace(model, parts=model.parts | {"output": output})
+    labelling = result.model.labelling
+    labelling = replace(labelling, order=np.append(labelling.order, -1)[order])
+    model = replace(result.model, labelling=labelling)
     return replace(result, membership=result.membership.reordered(order), model=model)

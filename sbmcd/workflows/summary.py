@@ -7,17 +7,17 @@ import numpy as np
 
 from sbmcd import __version__
 from sbmcd.core.graph import Graph
-from sbmcd.core.model import Result
 from sbmcd.metrics.profiles import Profile, profiles
 from sbmcd.metrics.structure import description_length, description_saving, modularity
+from sbmcd.stages.model import Result
 
 
-def summarize(graph: Graph, result: Result) -> dict[str, Any]:
+def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any]:
     """Plain JSON. The scores are of each node's strongest community."""
-    membership = result.membership
+    membership, verdict = result.membership, result.verdict
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
     saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
-    codes = result.model.parts.get("codes")
+    codes = result.model.prototypes
     return {
         "version": __version__,
         "nodes": graph.nodes,
@@ -26,17 +26,18 @@ def summarize(graph: Graph, result: Result) -> dict[str, Any]:
         "weighted": graph.weighted,
         "feature_columns": graph.features.matrix.shape[1] if graph.features else 0,
         "k": membership.k,
-        "effective_dimensions": int(codes["effective"]) if codes else None,
+        "effective_dimensions": int(codes.effective_dimensions) if codes else None,
         "sizes": membership.sizes.tolist(),
         "unplaced_nodes": int(np.count_nonzero(counts == 0)),
         "overlapping_nodes": int(np.count_nonzero(counts > 1)),
         "modularity": modularity(graph, labels) if graph.edges else None,
         "description_length_saving": saving,
-        "beat_rewirings": result.beat_rewirings,
+        "evidence": asdict(verdict.evidence) | {"total": verdict.evidence.total},
+        "divided": verdict.divided,
         "agreement": result.agreement,
-        "start": result.start,
+        "start": verdict.view,
         "device": result.device,
-        "processes": graph.team.size,
+        "processes": processes,
         "epochs": len(result.losses),
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),

@@ -8,14 +8,14 @@ import pytest
 from scipy import sparse
 
 from sbmcd.cli.app import app
-from sbmcd.features import embedding, scaling
 from sbmcd.neural import distributed
-from sbmcd.workflows import lesson
+from sbmcd.preprocess import sampling
+from sbmcd.stages import network
 
 SAMPLE = Path(__file__).parents[2] / "sample_graphs/attributed"
 FITS = {
     "table": "{edges} --features {data}/gaps.tsv --save-model {out}/model.sbmcd",
-    "miniature": "{edges} --features {data}/wide.npy",
+    "sample": "{edges} --features {data}/wide.npy",
     "words": "{edges} --features {data}/words.npz --loss bernoulli-dc --overlap",
     "neighbours": "--features {data}/wide.npy",
     "weighted": "{data}/weighted.tsv --directed --node-inputs hope --trials 2",
@@ -45,9 +45,8 @@ def run(name, data, out):
     places = {"edges": SAMPLE / "edges.tsv", "data": data, "out": out}
     words = [word.format(**places) for word in COMMANDS[name].split()]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(embedding, "_SAMPLE", 250)
-        patch.setattr(scaling, "_SAMPLE", 110)
-        patch.setattr(lesson, "is_large", lambda links: name == "miniature")
+        patch.setattr(sampling, "SAMPLE", 250)
+        patch.setattr(network, "is_large", lambda links: name == "sample")
         app([*words, "-q", "-o", f"{out}/{name}.tsv"], standalone_mode=False)
 
 

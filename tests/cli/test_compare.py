@@ -90,7 +90,9 @@ def test_the_papers_protocol_scores_unseen_nodes(
 ):
     graph, sizes = load_graph(str(EDGES), str(FEATURES), ReadOptions()), []
     real = Network._objective
-    monkeypatch.setattr(Network, "_objective", lambda *a: sizes.append(a[1].shape[0]) or real(*a))
+    monkeypatch.setattr(
+        Network, "_objective", lambda *a: sizes.append(a[1].arcs.shape[0]) or real(*a)
+    )
     test = graph.ids.filter(Split.draw(graph, 0.2, 0.2, seed=0).test).to_pylist()
     labels = pd.read_csv(LABELS, sep="\t", dtype=str)
     labels.loc[~labels.node.isin(test), labels.columns[1]] = "wrong"

@@ -110,7 +110,7 @@ def test_a_wrong_model_or_graph_is_refused(sbmcd, tmp_path):
     sbmcd("fit", *ATTRIBUTED, "--save-model", model)
     assert "needs features" in sbmcd("predict", model, ATTRIBUTED[0]).err
     whole = model.read_bytes()
-    newer = safetensors.numpy.save({"sbmcd": np.frombuffer(b'{"format": 2}', np.uint8)})
+    newer = safetensors.numpy.save({"sbmcd": np.frombuffer(b'{"format": 3}', np.uint8)})
     flipped = whole[:-2000] + bytes([whole[-2000] ^ 1]) + whole[-1999:]
     for content, cause in [
         (whole[:-9], "damaged"),

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ import torch
 
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
-from sbmcd.core.team import Team
 from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
+from sbmcd.neural.team import Team
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.load import load_graph
 from tests.cli import commands
@@ -144,9 +143,9 @@ class Quarrelling(Team):
 def test_members_must_have_one_graph_and_one_set_of_flags():
     with pytest.raises(InputError, match="different graphs"):
         load_graph(str(KARATE), None, ReadOptions(), team=Quarrelling())
-    graph = replace(load_graph(str(KARATE), None, ReadOptions()), team=Quarrelling())
+    graph = load_graph(str(KARATE), None, ReadOptions())
     with pytest.raises(InputError, match="different settings"):
-        fit(graph, Settings(), Machine())
+        fit(graph, Settings(), Machine(), team=Quarrelling())
 
 
 def test_more_processes_than_nodes_are_refused():

@@ -60,7 +60,7 @@ def test_predict_repeats_a_fit_on_node_inputs(tmp_path, kind, preset):
     loaded = CommunityDetector.load(tmp_path / "model")
     assert np.array_equal(loaded.predict(GRAPH), detector.labels_)
     assert np.array_equal(loaded.predict_proba(GRAPH), detector.predict_proba(GRAPH))
-    (first,) = (each for name, each in detector.model_.parts["network"].items() if "first" in name)
+    (first,) = (each for name, each in detector.model_.network.weights.items() if "first" in name)
     assert len(first) in {"centralities": [6], "deepwalk": [64]}.get(kind, range(30, 46))
 
 
@@ -109,7 +109,7 @@ def test_a_flag_reaches_the_loss(loss, option):
     ],
 )
 def test_a_senseless_combination_is_refused(sbmcd, monkeypatch, flags, reason):
-    monkeypatch.delattr("sbmcd.workflows.fit._fit_once")
+    monkeypatch.delattr("sbmcd.workflows.fit.on_machine")
     labels = KARATE.with_name("labels.tsv")
     run = sbmcd("fit", KARATE, *(word.format(labels=labels) for word in flags.split()))
     assert (run.status, run.out) == (2, "") and reason in run.err

@@ -10,19 +10,24 @@ from scipy import sparse
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.observer import SILENT
-from sbmcd.core.team import Team
 from sbmcd.errors import InputError
 from sbmcd.formats import matrices
 from sbmcd.formats.features import read_features
+from sbmcd.neural.team import Team
 
 MATRIX = np.arange(33).reshape(11, 3)
 
 
-def read(path, rank, size=3):
-    team, options = Team(), ReadOptions()
-    team.rank, team.size = rank, size
+def read(path):
+    options = ReadOptions()
     source = matrices.open_features(str(path), options.feature_layout, SILENT)
-    return read_features([source], options, None, None, team)
+    return read_features([source], options, None, None, lazily=True)
+
+
+def member(rank, size):
+    team = Team()
+    team.rank, team.size = rank, size
+    return team
 
 
 def as_csv(path):
@@ -47,10 +52,10 @@ WRITERS = {
 def test_the_shares_make_up_the_matrix(tmp_path, monkeypatch, name):
     monkeypatch.setattr(matrices, "_CELLS_AT_ONCE", 7)
     WRITERS[name](tmp_path / name)
-    found = [read(tmp_path / name, rank) for rank in range(3)]
-    shares = [sparse.csr_array(each.features.matrix) for each in found]
+    found, teams = read(tmp_path / name), [member(rank, 3) for rank in range(3)]
+    shares = [sparse.csr_array(team.own(found.features.matrix)) for team in teams]
     assert [share.shape[0] for share in shares] == [3, 4, 4]
-    assert [len(each.ids) for each in found] == [11, 11, 11]
+    assert len(found.ids) == 11
     np.testing.assert_array_equal(sparse.vstack(shares).toarray(), MATRIX)
 
 
@@ -58,20 +63,21 @@ def test_a_bad_value_is_named_by_its_row_in_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(matrices, "_CELLS_AT_ONCE", 7)
     np.save(tmp_path / "x.npy", np.where(MATRIX == 31, np.nan, MATRIX))
     with pytest.raises(InputError, match=r"x\.npy: nan in row 10, column 1"):
-        read(tmp_path / "x.npy", 2)
+        read(tmp_path / "x.npy")
 
 
 def test_a_truncated_file_is_refused(tmp_path):
     np.save(path := tmp_path / "x.npy", MATRIX)
     path.write_bytes(path.read_bytes()[:-8])
     with pytest.raises(InputError, match="cannot be read as a matrix"):
-        read(path, 0)
+        read(path)
 
 
-def test_a_member_allocates_only_its_rows_of_a_npy_file(tmp_path):
+def test_a_member_allocates_only_its_rows_of_a_npy_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(matrices, "_CELLS_AT_ONCE", 100_000)
     np.save(path := tmp_path / "x.npy", np.ones((1000, 1000), np.float32))
     tracemalloc.start()
-    read(path, 1, size=4)
+    member(1, 4).own(read(path).features.matrix)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 2

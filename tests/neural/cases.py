@@ -3,6 +3,7 @@
 import pickle
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -11,13 +12,14 @@ from scipy import sparse
 from sbmcd.catalog import ENCODERS, LOSSES, PAPER_LOSSES
 from sbmcd.config.fit import Settings
 from sbmcd.core.observer import SILENT
-from sbmcd.core.team import ALONE
 from sbmcd.neural.device import use_threads
 from sbmcd.neural.distributed import Processes
+from sbmcd.neural.inputs import Inputs, Target
 from sbmcd.neural.losses import GraphSums
-from sbmcd.neural.network import Inputs, Network
+from sbmcd.neural.network import Network
 from sbmcd.neural.objective import ACTIVATIONS, resolve_loss
 from sbmcd.neural.primitives.shard import Shard
+from sbmcd.neural.team import ALONE
 from sbmcd.neural.training import backward
 
 NODES, WIDTH = 150, 4
@@ -53,17 +55,15 @@ def loss_and_gradient(team, name, dtype, negatives):
 def network_of(team=ALONE, device="cpu", cut=61, dense=False, **given):
     """A network, and the arguments of its `train`. The first 61 rows are full, the others not."""
     rng, settings = np.random.default_rng(0), Settings.create(hidden=10, epochs=3, **given)
-    links, descriptors = arcs(rng), rng.normal(0, 0.5, (NODES, 3)).astype(np.float32)
+    links, components = arcs(rng), rng.normal(0, 0.5, (NODES, 3)).astype(np.float32)
     filled = rng.random((NODES, 13)) < np.where(np.arange(NODES) < 61, 0.9, 0.05)[:, None]
     values = (filled * rng.normal(size=filled.shape)).astype(np.float32)
-    values = shard_of(team, cut).own(values if dense else sparse.csr_array(values))
-    start = basis = None
-    if settings.has_start:
-        basis = descriptors
-        start = {"centres": rng.normal(size=(3, WIDTH)), "offsets": np.zeros(WIDTH)}
-        start |= {"mean": np.full(13, 0.1), "trust": 0.8, "feature_weight": 1, "is_redundant": 1}
-    inputs = Inputs(values, links, basis, values if settings.variational else None, team)
-    return Network(inputs, WIDTH, start, settings, device, rng), (links, descriptors)
+    values = values if dense else sparse.csr_array(values)
+    start = tuple(rng.normal(0, 4, (2, NODES, WIDTH))) if settings.has_start else ()
+    inputs = Inputs(values, links, start, values if settings.variational else None)
+    with patch.object(team, "own", shard_of(team, cut).own):
+        network = Network(inputs, WIDTH, settings, device, rng, team)
+    return network, (Target(links, components, feature_share=0.5, entropy_price=0.2),)
 
 
 def training(team, given):

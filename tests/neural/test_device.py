@@ -5,10 +5,10 @@ import torch
 
 from sbmcd.core.notes import Notebook
 from sbmcd.core.observer import SILENT
-from sbmcd.core.team import ALONE, Team
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.neural import device
 from sbmcd.neural.device import SMALL_JOB, resolve_device, within_memory
+from sbmcd.neural.team import ALONE, Team
 
 
 class Second(Team):

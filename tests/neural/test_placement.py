@@ -115,7 +115,7 @@ def test_every_step_stays_on_the_device_and_never_waits(monkeypatch, recipe):
     with Accelerator() as accelerator, Uploads(accelerator):
         steps = Steps(lambda strict: setattr(accelerator, "strict", strict))
         network.train(*data, steps)
-        assert len(network.logits()) == len(data[1])
+        assert len(network.logits()) == len(data[0].components)
     assert steps.taken == 3
     assert all(each.is_meta for each in network.module.state_dict().values())
 

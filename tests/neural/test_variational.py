@@ -11,11 +11,13 @@ from sbmcd.core.ids import numbered
 from sbmcd.metrics.covers import onmi
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.network import Network
+from sbmcd.neural.team import ALONE
 from sbmcd.neural.variational import distributions as ours
 from sbmcd.neural.variational.features import FeatureLoss
 from sbmcd.neural.variational.models import DGLFRM, VGAE
+from sbmcd.stages.network import plain_inputs
 from sbmcd.workflows.fit import fit
-from sbmcd.workflows.view import view_of
+from sbmcd.workflows.predict import prepare
 
 
 def autoencoder(kind, latent, seed=0):
@@ -101,10 +103,11 @@ def test_dglfrm_finds_an_overlap_and_leaves_spare_dimensions_off(rng):
     result = fit(graph, settings, Machine("cpu"))
     assert result.membership.k == 2
     assert onmi(result.membership.matrix.sign(), sparse.csr_array(planted)) > 0.9
-    assert result.model.parts["codes"]["effective"] <= 2
+    assert result.model.prototypes.effective_dimensions <= 2
 
-    network = Network(view_of(graph, result.model).inputs, 2, None, settings, "cpu", rng)
-    network.weights = result.model.parts["network"]
+    inputs = plain_inputs(prepare(result.model, graph), settings, graph.nodes)
+    network = Network(inputs, 2, settings, "cpu", rng, ALONE)
+    network.weights = result.model.network.weights
     bits = network.module.bits(network.module(*network.arguments))
     assert (bits[:, 3:] < 0.5).all()
     assert np.abs(network.codes()[:, 3:]).max() < 0.05

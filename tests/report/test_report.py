@@ -16,9 +16,11 @@ from bs4 import BeautifulSoup
 from sbmcd import generate, read_graph
 from sbmcd.config.fit import Settings
 from sbmcd.core.membership import Membership
-from sbmcd.core.model import Model, Result
+from sbmcd.preprocess.preparation import Preparation
 from sbmcd.report.layout import disc_layout
 from sbmcd.report.page import render_page
+from sbmcd.search.partition import verdict_on
+from sbmcd.stages.model import Model, Result
 from sbmcd.workflows.summary import summarize
 
 SAMPLES = Path(__file__).parents[2] / "sample_graphs"
@@ -40,9 +42,15 @@ def drawn_text(page, name):
     return [text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
 
 
+def result_of(graph, labels):
+    preparation = Preparation.fit(graph, Settings(), np.random.default_rng(0))
+    verdict = verdict_on(preparation.apply(graph, np.arange(graph.nodes)), labels)
+    model = Model(Settings(), graph.directed, None, graph.ids, preparation, None)
+    return Result(Membership.from_labels(graph.ids, labels), model, verdict, "cpu", [], {})
+
+
 def page_of(graph, labels):
-    model = Model(Settings(), graph.directed, None, graph.ids, {})
-    result = Result(Membership.from_labels(graph.ids, labels), model, None, "cpu", [], {})
+    result = result_of(graph, labels)
     return render_page(graph, result, summarize(graph, result), "edges", "sbmcd fit", [])
 
 
@@ -116,8 +124,7 @@ def test_thousands_of_communities_make_a_small_page():
 @pytest.mark.parametrize(
     ("edges", "labels", "verdict"),
     [
-        ([[0, 1], [1, 0]], [0, 0], "The nodes were not divided."),
-        (np.zeros((3, 3)), [0, 4, -1], "come from the features alone"),
+        ([[0, 1], [1, 0]], [0, 0], "No community structure was found."),
         (np.triu(np.ones((6, 6)), 1), [0, 1] * 3, "do not prove"),
         (np.kron(np.eye(2), np.ones((20, 20))), [0] * 20 + [1] * 20, "The edges support"),
     ],
@@ -125,11 +132,6 @@ def test_thousands_of_communities_make_a_small_page():
 def test_verdicts(edges, labels, verdict):
     page = parse(page_of(read_graph(np.array(edges)), np.array(labels)))
     assert verdict in page.find(id="verdict").text
-
-
-def test_the_verdict_credits_the_rewiring_test(sbmcd):
-    said = sbmcd("fit", KARATE, *QUICK).err
-    assert "splits better than chance" in said and "lengthens its description by" in said
 
 
 def test_a_plot_has_the_same_bytes_each_time(sbmcd, tmp_path):
@@ -164,8 +166,7 @@ def test_discs_do_not_overlap():
 
 def test_control_characters_are_shown_as_escapes():
     graph = read_graph([("a\x1b[2J", "b\u202e"), ("b\u202e", "c")])
-    model = Model(Settings(), False, None, graph.ids, {})
-    result = Result(Membership.from_labels(graph.ids, np.zeros(3, int)), model, None, "cpu", [], {})
+    result = result_of(graph, np.zeros(3, int))
     page = render_page(
         graph, result, summarize(graph, result), "t\x07", "c\x08", ["n\x1b"]
     ).decode()

@@ -10,14 +10,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_digits
 
-from sbmcd.blockmodel import general
-from sbmcd.blockmodel.cores import Cores, without_twins
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
 from sbmcd.metrics.covers import onmi
+from sbmcd.model.cores import Cores, without_twins
 from sbmcd.neural.network import Network
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import predict
@@ -73,12 +72,12 @@ def test_every_sbm_loss_trains_to_an_answer_of_its_own():
 
 @pytest.mark.parametrize("degree", [2, 6, 20])
 def test_a_random_graph_is_one_community_per_component(degree):
-    graph, notes = graph_of(nx.gnm_random_graph(300, 150 * degree, seed=0)), Notes()
-    labels = labels_of(graph, notes)
+    result = run(graph := graph_of(nx.gnm_random_graph(300, 150 * degree, seed=0)))
+    labels = result.membership.labels
     components = connected_components(graph.adjacency)[1]
     assert nmi(labels[graph.linked], components[graph.linked]) == pytest.approx(1)
     assert (labels[~graph.linked] == -1).all()
-    assert "No community structure" in notes.text
+    assert not result.verdict.divided
 
 
 @pytest.mark.parametrize("given", [{}, {"resolution": 0.1}, {"min_size": 3}])
@@ -122,9 +121,11 @@ def test_features_rescue_a_faint_graph_and_noise_features_cost_nothing():
     assert nmi(labels_of(graph), truth.labels) > max(0.9, alone + 0.3)
 
     graph, truth = planted(k=4)
-    noise, notes = Features(np.random.default_rng(0).normal(size=(400, 30)), {}), Notes()
-    assert nmi(labels_of(replace(graph, features=noise), notes), labels_of(graph)) > 0.99
-    assert "features are set aside" in notes.text
+    noisy = run(
+        replace(graph, features=Features(np.random.default_rng(0).normal(size=(400, 30)), {}))
+    )
+    assert nmi(noisy.membership.labels, labels_of(graph)) > 0.99
+    assert noisy.verdict.evidence.features < 5
 
 
 @pytest.mark.parametrize("edges", [0, 1200])
@@ -160,12 +161,6 @@ def test_general_structure_finds_blocks_that_link_elsewhere():
     assert nmi(labels_of(graph_of(adjacency), structure="general"), truth) > 0.95
 
 
-def test_general_structure_infers_no_more_blocks_than_its_limit(monkeypatch):
-    monkeypatch.setattr(general, "_MOST_BLOCKS", 4)
-    graph = graph_of(nx.caveman_graph(40, 6))
-    assert run(graph, structure="general", epochs=0).membership.k <= 4
-
-
 def test_a_two_mode_graph_keeps_its_sides_when_read_as_directed():
     adjacency, truth = blocks([[0, 0.2], [0, 0]], size=40, directed=True)
     assert nmi(labels_of(graph_of(adjacency, directed=True), structure="general"), truth) == 1
@@ -178,9 +173,8 @@ def test_few_features_are_not_cut_finer_than_the_edges_allow():
 
 
 def test_noise_features_alone_are_one_community():
-    noise, notes = np.random.default_rng(0).normal(size=(300, 5)), Notes()
-    assert labels_of(graph_of(nx.empty_graph(300), noise), notes).max() == 0
-    assert "No community structure" in notes.text
+    result = run(graph_of(nx.empty_graph(300), np.random.default_rng(0).normal(size=(300, 5))))
+    assert result.membership.k == 1 and not result.verdict.divided
 
 
 def test_direction_alone_can_show_the_blocks():
@@ -210,13 +204,14 @@ def test_a_start_that_training_collapses_is_kept(monkeypatch):
     def collapse(network, *arguments):
         history = train(network, *arguments)
         with torch.no_grad():
-            network.module.offsets[0] += 100
+            network.module.mean.fill_(-100)
+            network.module.skip[:, 0] += 1
         return history
 
     monkeypatch.setattr(Network, "train", collapse)
     (graph, truth), notes = planted(k=4), Notes()
     assert nmi(labels_of(graph, notes, refine=False), truth.labels) > 0.95
-    assert "Training merged" in notes.text
+    assert "Training lost evidence" in notes.text
 
 
 @pytest.mark.parametrize("with_features", [False, True])

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sbmcd.blockmodel import coarsening, contextual, general, miniature
+from sbmcd.cluster import coarsening
 from sbmcd.compute import threads
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
-from sbmcd.features import embedding, neighbours
 from sbmcd.metrics.agreement import nmi
+from sbmcd.neural import sample
+from sbmcd.preprocess import neighbours, sampling
+from sbmcd.search import budget
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import predict
 from tests.graphs import blocks, graph_of, planted
@@ -20,12 +22,12 @@ from tests.graphs import blocks, graph_of, planted
 
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr(coarsening, "LARGE", 0)
+    monkeypatch.setattr(budget, "LARGE", 0)
+    monkeypatch.setattr(budget, "_SWEEP_WORK", 0)
     monkeypatch.setattr(coarsening, "_BATCH", 20_000)
-    monkeypatch.setattr(miniature, "_SIZE", 30_000)
+    monkeypatch.setattr(sample, "_SIZE", 30_000)
     monkeypatch.setattr(threads, "_CHUNK_CELLS", 20_000)
-    monkeypatch.setattr(embedding, "_SAMPLE", 1000)
-    monkeypatch.setattr(contextual, "_SAMPLE", 1000)
+    monkeypatch.setattr(sampling, "SAMPLE", 1000)
 
 
 def run(graph, **given):
@@ -78,7 +80,6 @@ def test_weights_that_alone_show_the_communities():
     assert nmi(run(weighted).membership.labels, truth.labels) > 0.9
 
 
-def test_blocks_that_link_across(monkeypatch):
-    monkeypatch.setattr(general, "_SAMPLE", 300)
+def test_blocks_that_link_across():
     adjacency, labels = blocks(0.05 * (1 - np.eye(3)), 400)
     assert nmi(run(graph_of(adjacency), structure="general").membership.labels, labels) > 0.97

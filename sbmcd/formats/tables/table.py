@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from sbmcd.errors import InputError
-from sbmcd.features.table import fold
 from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import Rows
+from sbmcd.preprocess.table import fold
 
 
 def key(name: str) -> str:

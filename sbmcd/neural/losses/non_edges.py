@@ -8,9 +8,9 @@ from scipy import sparse
 from torch import Tensor
 
 from sbmcd.core.membership import entry_rows
-from sbmcd.core.team import Team
 from sbmcd.neural.primitives.dropout import device_generator
 from sbmcd.neural.primitives.pairs import Pairs
+from sbmcd.neural.team import Team
 
 
 class NonEdges:

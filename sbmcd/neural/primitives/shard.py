@@ -11,9 +11,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from sbmcd.core.team import ALONE, Team
 from sbmcd.neural.distributed import Processes
 from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.team import ALONE, Team
 
 _Rows = TypeVar("_Rows", bound=Any)
 

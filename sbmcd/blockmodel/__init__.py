@@ -1,1 +1,0 @@
-"""Starts, refinement and the choice of k."""

@@ -1,0 +1,1 @@
+"""Leiden, k-means and spectral methods: plain algorithms on arrays."""

@@ -1,1 +1,0 @@
-"""Node features and the network's inputs."""

@@ -1,0 +1,124 @@
+"""The likelihood of the edges and of their weights, given the communities.
+
+Which pairs are linked follows the block model of `blocks.py`. An edge's log weight, less what its
+two ends usually have, is Normal: with one mean between communities, and another inside each.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.compute.kernels import compiled
+from sbmcd.compute.products import with_values
+from sbmcd.constants import LOG_WEIGHT_LIMIT, PRIOR_EDGES, VARIANCE_FLOOR
+from sbmcd.core.membership import entry_rows
+from sbmcd.model.blocks import BlockCounts
+from sbmcd.preprocess.weights import Tempering, varies
+
+
+@dataclass(frozen=True)
+class Edges:
+    blocks: BlockCounts
+    """The arcs without their weights, each node on its own."""
+    graph: LinkGraph
+    """The same without direction."""
+    weights: np.ndarray
+    """Standardised, and summed for each of the graph's links. Empty if all are equal."""
+
+    @classmethod
+    def of(cls, adjacency: sparse.csr_array, directed: bool) -> Self:
+        bare, weights = Tempering().apply(adjacency), np.empty(0)
+        graph = LinkGraph.of(bare, directed)
+        if varies(adjacency):
+            # The real part keeps a weight of 0 from vanishing in the sum.
+            both = with_values(adjacency, 1 + 1j * _standardised(adjacency))
+            weights = ((both + both.T).tocsr() if directed else both).data.imag.copy()
+        return cls(BlockCounts(bare, directed), graph, weights)
+
+    def __bool__(self) -> bool:
+        return bool(self.blocks.arcs.nnz)
+
+    def inside(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each community, the number of edges inside it, and the sum of their weights."""
+        sums = np.zeros((2, labels.max() + 1))
+        _sum_inside(*self.graph.arrays[:3], self.weights, labels.astype(np.int32, copy=False), sums)
+        return sums[0] / 2, sums[1] / 2
+
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """Which nodes have an edge."""
+        return np.diff(self.graph.links.indptr) > 0
+
+    @cached_property
+    def count(self) -> float:
+        return float(self.graph.links.sum() / 2)
+
+    def weight_evidence(self, labels: np.ndarray) -> float:
+        """Under the better of one mean inside all communities and a mean for each, less BIC."""
+        if not len(self.weights):
+            return 0.0
+        counts, sums = self.inside(labels)
+
+        def evidence(counts: np.ndarray, sums: np.ndarray) -> float:
+            unexplained = self._unexplained(counts, sums)
+            return -(self.count * np.log(unexplained) + np.log(counts[counts > 0]).sum()) / 2
+
+        pooled = evidence(counts.sum(keepdims=True), sums.sum(keepdims=True))
+        return float(max(pooled, evidence(counts, sums), 0))
+
+    def weight_odds(self, counts: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Slope and offset of the log odds that an edge of some weight is inside each community."""
+        outer = -sums.sum() / (self.count - counts.sum() + PRIOR_EDGES)
+        typical = sums.sum() / (counts.sum() + PRIOR_EDGES)
+        inner = (sums + PRIOR_EDGES * typical) / (counts + PRIOR_EDGES)
+        slopes = np.maximum(inner - outer, 0) / self._unexplained(counts, sums)
+        return slopes, -slopes * (inner + outer) / 2
+
+    def weight_slope(self, labels: np.ndarray) -> float:
+        """The same slope for all communities together; 0 where the weights give no evidence."""
+        if labels.max() <= 0 or not self.weight_evidence(labels):
+            return 0.0
+        return float(self.weight_odds(*np.sum(self.inside(labels), axis=1, keepdims=True))[0][0])
+
+    def _unexplained(self, counts: np.ndarray, sums: np.ndarray) -> float:
+        """The share of the weights' variance that these groups of edges and the rest leave."""
+        counts, sums = np.append(counts, self.count - counts.sum()), np.append(sums, -sums.sum())
+        explained = (sums**2 / np.maximum(counts, 1)).sum() / max(self.count, 1)
+        return float(max(1 - explained, VARIANCE_FLOOR))
+
+
+def _standardised(adjacency: sparse.csr_array) -> np.ndarray:
+    """Log weights less their ends' means, with mean 0 and a variance of at most 1."""
+    logs = np.log(Tempering.fit(adjacency).apply(adjacency).data)
+    logs -= logs.mean()
+    ends = entry_rows(adjacency), adjacency.indices
+    logs -= sum((np.bincount(end, logs) / (np.bincount(end) + PRIOR_EDGES))[end] for end in ends)
+    logs = np.clip(
+        (logs - logs.mean()) / max(logs.std(), 1e-9), -LOG_WEIGHT_LIMIT, LOG_WEIGHT_LIMIT
+    )
+    return logs - logs.mean()
+
+
+@compiled(nogil=True)
+def _sum_inside(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    arcs: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for node in range(len(labels)):
+        own, count, weight = labels[node], 0.0, 0.0
+        for link in range(starts[node], starts[node + 1]):
+            inside = labels[neighbours[link]] == own
+            count += inside * arcs[link]
+            if len(weights):
+                weight += inside * weights[link]
+        if own >= 0:
+            sums[0, own] += count
+            sums[1, own] += weight

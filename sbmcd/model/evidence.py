@@ -1,0 +1,77 @@
+"""One score of a partition, in nats: how much likelier it makes all that was observed."""
+
+from dataclasses import astuple, dataclass
+from operator import add, sub
+from typing import Self
+
+import numpy as np
+from scipy.special import gammaln
+
+from sbmcd import constants as C
+from sbmcd.core.membership import renumber
+from sbmcd.model.counts import Counts
+from sbmcd.model.edges import Edges
+from sbmcd.model.measurements import Measurements
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Log Bayes factors against one community. No term has a weight."""
+
+    edges: float = 0.0
+    weights: float = 0.0
+    features: float = 0.0
+    naming: float = 0.0
+    """The cost of stating the partition itself."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(*map(sub, astuple(self), astuple(other)))
+
+    @property
+    def fit(self) -> float:
+        return self.edges + self.weights + self.features
+
+    @property
+    def total(self) -> float:
+        return self.fit - self.naming
+
+    @property
+    def gain(self) -> float:
+        """What partitions are compared by. Few edges cannot pay for all the naming of real ones."""
+        return self.total + (1 - C.NAMING_SHARE) * min(self.naming, self.edges + self.weights)
+
+
+@dataclass(frozen=True)
+class Observations:
+    """All that is known of some nodes."""
+
+    edges: Edges
+    counts: Counts | None = None
+    measurements: Measurements | None = None
+
+    def __len__(self) -> int:
+        return len(self.edges.graph)
+
+    def evidence(self, labels: np.ndarray) -> Evidence:
+        """`labels` run from 0 without gaps. -1 marks a node of which nothing was observed."""
+        if labels.max() <= 0:
+            return Evidence()
+        kinds = self.counts, self.measurements
+        features = float(sum(kind.evidence(labels) for kind in kinds if kind))
+        naming = naming_cost(labels)
+        if self.edges and not self.edges.linked.all():
+            # Nodes without an edge can be left unnamed, at the loss of what the features bring.
+            naming = min(naming, naming_cost(labels[self.edges.linked]) + features)
+        edges = self.edges.blocks.merged(labels).evidence
+        return Evidence(edges, self.edges.weight_evidence(labels), features, naming)
+
+
+def naming_cost(labels: np.ndarray) -> float:
+    """Nats to state the sizes and then the members, whatever the communities' order."""
+    sizes = np.bincount(renumber(labels) + 1)[1:]
+    n, k = sizes.sum(), len(sizes)
+    of_sizes = gammaln(n) - gammaln(k) - gammaln(n - k + 1)
+    return float(of_sizes + gammaln(n + 1) - gammaln(sizes + 1).sum() - gammaln(k + 1))

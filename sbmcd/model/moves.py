@@ -1,0 +1,159 @@
+"""Moves each node to its likeliest community, under all the likelihoods at once.
+
+The edges have a rate inside each community and one between all. A node is judged by the sums of
+the other nodes, since its own words would always hold it where it is. It weighs only its own
+community, its neighbours' and those nearest in features, so the work hardly grows with k.
+"""
+
+import numpy as np
+
+from sbmcd import constants as C
+from sbmcd.cluster.kmeans import means, several_nearest
+from sbmcd.compute.kernels import compiled
+from sbmcd.core.membership import renumber
+from sbmcd.model.evidence import Observations
+
+_SETTLED = 0.002
+_NO_COUNTS = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
+
+
+def move_nodes(
+    observed: Observations,
+    labels: np.ndarray,
+    sweeps: int,
+    points: np.ndarray | None = None,
+    held: np.ndarray | None = None,
+) -> np.ndarray:
+    """Labels from 0. Nodes labelled -1 are placed too, unless nothing leads to a community.
+
+    `points` are the features in a few dimensions. `held` marks the nodes that may not move.
+    """
+    labels = renumber(labels)
+    free = np.arange(len(labels)) if held is None else np.flatnonzero(~held)
+    for _ in range(sweeps):
+        nearby = np.zeros((len(labels), 0), np.int32)
+        if points is not None:
+            nearby = several_nearest(points, means(points, labels)[0], 2)
+        moved = labels.astype(np.int32)
+        moves = _sweep(
+            free,
+            moved,
+            nearby,
+            *_edge_terms(observed, labels),
+            *_count_terms(observed, labels),
+            *_measurement_terms(observed, labels),
+        )
+        labels = renumber(moved)
+        if moves <= _SETTLED * len(labels) and labels.min() >= 0:
+            break
+    return labels
+
+
+def _edge_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The graph, then for each community what an edge and a unit of weight earn, what a unit of
+    expected edges costs, its size, and its outgoing and incoming arcs."""
+    edges = observed.edges
+    counts, sums = edges.inside(labels)
+    volumes = [np.bincount(labels + 1, each)[1:] for each in edges.graph.degrees.T]
+    price = edges.graph.price(1.0) if edges else 0.0
+    expected = price * volumes[0] * volumes[1]
+    outer = (edges.count - counts.sum() + 0.5) / (edges.count - expected.sum() + 0.5)
+    inner = np.maximum((counts + 0.5) / (expected + 0.5 / max(outer, 1)), outer)
+    slopes, offsets = edges.weight_odds(counts, sums)
+    sizes = np.bincount(labels + 1)[1:]
+    table = np.log(inner / outer) + offsets, slopes, price * (inner - outer), sizes, *volumes
+    return *edges.graph.arrays, edges.weights, np.column_stack(table)
+
+
+def _count_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    if (counts := observed.counts) is None:
+        return *_NO_COUNTS, np.zeros((0, 0), np.float32), np.zeros((0, 0), np.float32)
+    sums = np.abs(counts.sums(labels))
+    sums += (C.MOVE_PSEUDO_COUNT * counts.prior).astype(np.float32)
+    return *counts.arrays, sums, np.log(sums)
+
+
+def _measurement_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    if (measurements := observed.measurements) is None:
+        k = labels.max() + 1
+        return np.zeros((len(labels), 0), np.float32), np.zeros((k, 0), np.float32), np.zeros(k)
+    slopes, offsets = measurements.log_odds(labels)
+    return measurements.values, np.ascontiguousarray(slopes, np.float32), offsets
+
+
+@compiled(nogil=True, fastmath={"reassoc", "contract", "arcp"})
+def _sweep(
+    nodes: np.ndarray,
+    labels: np.ndarray,
+    nearby: np.ndarray,
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    arcs: np.ndarray,
+    degrees: np.ndarray,
+    weights: np.ndarray,
+    blocks: np.ndarray,
+    count_starts: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    sums: np.ndarray,
+    log_sums: np.ndarray,
+    values: np.ndarray,
+    slopes: np.ndarray,
+    offsets: np.ndarray,
+) -> int:
+    """Gives the number of moves. Sizes and volumes follow each move; the other sums do not."""
+    k, moves = len(blocks), 0
+    pull, seen_by, options = np.zeros(k + 1), np.full(k + 1, -1), np.empty(k + 2, np.int32)
+    for node in nodes:
+        own = best = options[0] = labels[node]
+        count, seen_by[own], seen_by[-1] = int(own >= 0), node, node
+        for group in nearby[node]:
+            options[count] = group
+            count += seen_by[group] != node
+            seen_by[group] = node
+        for link in range(starts[node], starts[node + 1]):
+            group = options[count] = labels[neighbours[link]]
+            count += seen_by[group] != node
+            seen_by[group] = node
+            pull[group] += arcs[link] * blocks[group, 0]
+            if len(weights):
+                pull[group] += weights[link] * blocks[group, 1]
+        sent, received, top = degrees[node, 0], degrees[node, 1], -np.inf
+        for group in options[:count]:
+            is_own = group == own
+            size, out, into = blocks[group, 3], blocks[group, 4], blocks[group, 5]
+            expected = sent * (into - is_own * received) + received * (out - is_own * sent)
+            odds = pull[group] - blocks[group, 2] * expected + np.log(size - is_own + 0.1)
+            pull[group] = 0
+            if count == 1:
+                best = group
+                break
+            fit = np.float32(0)
+            for column in range(values.shape[1]):
+                fit += values[node, column] * slopes[group, column]
+            if len(count_starts):
+                row = slice(count_starts[node], count_starts[node + 1])
+                fit += _counted(columns[row], counts[row], sums[group], log_sums[group], is_own)
+            odds += fit + offsets[group]
+            if odds > top:
+                best, top = group, odds
+        if best != own:
+            labels[node], moves = best, moves + 1
+            for column, amount in enumerate((1.0, sent, received)):
+                blocks[best, 3 + column] += amount
+                blocks[own, 3 + column] -= amount * (own >= 0)
+    return moves
+
+
+@compiled(nogil=True, fastmath={"reassoc", "contract", "arcp"})
+def _counted(
+    columns: np.ndarray, counts: np.ndarray, sums: np.ndarray, log_sums: np.ndarray, is_own: bool
+) -> float:
+    """The log-likelihood of a row of counts. Its own community's sums first lose the row."""
+    total = 0.0
+    for at in range(len(columns)):
+        total += counts[at] * log_sums[np.uint32(columns[at])]
+    for at in range(len(columns) * is_own):
+        share = min(abs(counts[at]) / sums[np.uint32(columns[at])], 1 - 1e-6)
+        total += counts[at] * (np.log1p(-share) if share > 0.05 else -share * (1 + share / 2))
+    return total

@@ -1,0 +1,1 @@
+"""Weights, scaling, principal components, smoothing and nearest neighbours."""

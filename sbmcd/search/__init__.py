@@ -1,0 +1,1 @@
+"""Candidate partitions at all scales, and the choice among them."""

@@ -1,0 +1,35 @@
+"""How much work the search may do. Size changes only these amounts, and no rule."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sbmcd.model.evidence import Observations
+
+LARGE = 3_000_000
+"""From this much work on, a graph is searched in pieces and with fewer candidates."""
+SWEEPS = 7
+_SWEEP_WORK = 12_000_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    searches: int
+    sweeps: int
+    """Of node moves, for each candidate. The chosen one gets `SWEEPS` more."""
+    step: float
+    """The ratio of one resolution to the next. k grows by its root."""
+    clusters: int
+    """The most that k-means looks for, and so the number of eigenvectors."""
+    in_pieces: bool
+
+    @classmethod
+    def of(cls, observed: Observations) -> Self:
+        """A unit of work is an arc or a count. A node costs as much as 30."""
+        work = observed.edges.graph.links.nnz + 30 * len(observed)
+        large = work > LARGE
+        work += len(observed.counts.arrays[1]) if observed.counts else 0
+        work += observed.measurements.values.size // 8 if observed.measurements else 0
+        sweeps = int(np.clip(_SWEEP_WORK // work, 0, SWEEPS))
+        return cls(3, sweeps, 4.0, 16, True) if large else cls(6, sweeps, 2**0.5, 40, False)

@@ -1,0 +1,122 @@
+"""Each search proposes partitions of one view, from coarse to fine, and has them judged."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import entr
+
+from sbmcd.cluster.leiden import leiden
+from sbmcd.core.membership import renumber
+from sbmcd.model.evidence import Evidence
+from sbmcd.model.merges import merged_to
+from sbmcd.search.views import Units, View
+
+_LOWEST, _HIGHEST = 2.0**-8, 2.0**30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    labels: np.ndarray
+    evidence: Evidence
+    view: str
+    by_graph: bool
+    """Whether Leiden proposed it, and not k-means."""
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def entropy(self) -> float:
+        return _entropy(np.bincount(self.labels))
+
+
+Judge = Callable[[np.ndarray], Candidate]
+
+
+def by_leiden(units: Units, judge: Judge, step: float, rng: np.random.Generator) -> list[Candidate]:
+    """From resolution 1 down to the coarsest partition, and up while the gain rises."""
+    first = step ** (rng.random() - 0.5)
+    found = [judge(units.of_nodes(labels)) for labels in _coarser(units, first, step, rng)]
+    best, falls = found[0].evidence.gain, 0
+    for labels in _finer(units, first, step, rng):
+        found.append(last := judge(units.of_nodes(labels)))
+        falls = falls + 1 if last.evidence.gain < best and last.k > 1 else 0
+        best = max(best, last.evidence.gain)
+        if falls * np.log2(step) >= 1 or (falls and last.entropy > 4):
+            break
+    return found
+
+
+def by_k_means(
+    view: View, most: int, judge: Judge, step: float, rng: np.random.Generator
+) -> list[Candidate]:
+    """At values of k that grow by a factor, and then closing in on the one that gains most."""
+    ratio = max(step**0.5, 1.3)
+    ks = np.rint(2 * ratio ** np.arange(rng.random() - 1, 30)).astype(int)
+    found = {k: judge(view.k_means(k, rng)) for k in np.unique(ks[(ks >= 2) & (ks <= most)])}
+    while found:
+        best = max(found, key=lambda k: found[k].evidence.gain)
+        below = max((k for k in found if k < best), default=best)
+        above = min((k for k in found if k > best), default=best)
+        if above == best or not (
+            between := {(below + best) // 2, (best + above + 1) // 2} - {*found}
+        ):
+            break
+        found |= {k: judge(view.k_means(k, rng)) for k in sorted(between)}
+    return list(found.values())
+
+
+def cut_to(
+    units: Units, k: int, unlinked: bool, step: float, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Partitions into k from Leiden's finer ones: their largest k, and their merges."""
+    first, finer = step ** (rng.random() - 0.5), list[np.ndarray]()
+    for labels in _coarser(units, first, step, rng):
+        finer.append(labels)
+        if _entropy(np.bincount(labels)) < np.log(k) / 2:
+            break
+    finer.reverse()
+    for labels in _finer(units, first, step, rng):
+        if finer[-1].max() >= k - 1 and _entropy(np.bincount(finer[-1])) > np.log(1.5 * k):
+            break
+        finer.append(labels)
+    for labels in [each for each in finer if each.max() >= k - 1][:6]:
+        yield units.of_nodes(merged_to(units.counts.merged(labels), k, unlinked)[labels])
+        if labels.max() >= k:
+            labels = units.of_nodes(labels)
+            ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+            yield renumber(np.where(ranks < k, ranks, -1))
+
+
+def _coarser(
+    units: Units, first: float, step: float, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Each begins from the last, until no link is left between the communities."""
+    resolution, labels = first, leiden(units.graph, first, rng)
+    yield labels
+    while units.graph.merged(labels).links.nnz:
+        if (resolution := resolution / _stride(resolution, step)) < _LOWEST:
+            return
+        yield (labels := leiden(units.graph, resolution, rng, rounds=1, start=labels))
+
+
+def _finer(
+    units: Units, first: float, step: float, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Until each unit is on its own."""
+    resolution = first
+    while (resolution := resolution * _stride(resolution, step)) < _HIGHEST:
+        yield (labels := leiden(units.graph, resolution, rng, rounds=1))
+        if labels.max() + 1 == len(labels):
+            return
+
+
+def _stride(resolution: float, step: float) -> float:
+    """Steps are longer far from resolution 1."""
+    return step if 1 / 6 < resolution < 3 else max(step, 2)
+
+
+def _entropy(sizes: np.ndarray) -> float:
+    return float(entr(sizes / sizes.sum()).sum())

@@ -1,0 +1,145 @@
+"""From a prepared graph to the start's partition, and the evidence of any other."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sbmcd import constants as C
+from sbmcd.cluster.kmeans import unit_rows
+from sbmcd.config.fit import Settings
+from sbmcd.core.membership import renumber
+from sbmcd.core.observer import Observer
+from sbmcd.model.evidence import Evidence
+from sbmcd.model.observing import observe
+from sbmcd.preprocess.preparation import Prepared
+from sbmcd.preprocess.smoothing import Smoothing
+from sbmcd.search.search import Search
+from sbmcd.search.sizing import sized
+
+
+@dataclass(frozen=True)
+class Verdict:
+    evidence: Evidence
+    """For each node's strongest community, against the answer that there is no structure."""
+    divided: bool
+    """Whether it is another answer than that: one community, or the connected components."""
+    view: str | None = None
+    """The one that proposed the start: `edges`, `features` or `both`."""
+
+
+@dataclass(frozen=True)
+class Partition:
+    labels: np.ndarray
+    """-1 marks a node that nothing places."""
+    searches: list[tuple[np.ndarray, Search]]
+    """Those that the nodes were shared out among, each with its nodes; the main one first."""
+    smoothed: tuple[Smoothing, np.ndarray] | None
+    """The features' smoothing over the graph, and its points."""
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self._evidence_of(self.labels)
+
+    @property
+    def feature_share(self) -> float:
+        """Of the evidence."""
+        edges, features = (
+            max(self.evidence.edges, 0) + self.evidence.weights,
+            self.evidence.features,
+        )
+        return features / max(edges + features, 1e-9) if self.searches[0][1].observed.edges else 1.0
+
+    @property
+    def weight_spread(self) -> float:
+        """The deviation at which the log weights are the log odds that an edge is inside."""
+        nodes, search = self.searches[0]
+        return min(search.observed.edges.weight_slope(self.labels[nodes]), 1)
+
+    @property
+    def doubt(self) -> float:
+        return self.searches[0][1].doubt
+
+    @property
+    def balance(self) -> tuple[float, float]:
+        """For training: the features' share, and the price of entropy."""
+        return self.feature_share, C.ENT * self.doubt * self.feature_share**C.ENTP
+
+    def holds(self, labels: np.ndarray, trained: bool) -> bool:
+        """Whether these labels keep the partition's evidence, but for a little.
+
+        A network may give up more of the features', as far as the searches were in doubt. A node's
+        words are no independent witnesses, so their likeliest partition is overfitted.
+        """
+        own = self.evidence
+        allowed = C.SLACK * abs(own.fit) + trained * C.TOLERANCE * self.doubt * own.features
+        return self._evidence_of(labels).gain >= own.gain - allowed
+
+    def verdict(self, labels: np.ndarray) -> Verdict:
+        divided = any(search.divides(labels[nodes]) for nodes, search in self.searches)
+        return Verdict(self._evidence_of(labels), divided, self.searches[0][1].view)
+
+    def _evidence_of(self, labels: np.ndarray) -> Evidence:
+        terms = (search.evidence(renumber(labels[nodes])) for nodes, search in self.searches)
+        return sum(terms, Evidence())
+
+
+def verdict_on(prepared: Prepared, labels: np.ndarray) -> Verdict:
+    """For labels that no search proposed, against one community."""
+    return Verdict(observe(prepared).evidence(renumber(labels)), bool(labels.max() > 0))
+
+
+def find_partition(
+    prepared: Prepared, settings: Settings, rng: np.random.Generator, observer: Observer
+) -> Partition:
+    general, smoothed = settings.structure == "general", None
+    if prepared.scaling:
+        directional = prepared.scaling.mostly_counts or C.DIRECTIONAL
+        smoothed = Smoothing.fit(prepared.components, prepared.links, directional, general)
+
+    def search_of(kept: np.ndarray) -> Search:
+        search = _search(prepared.among(kept), smoothed[1][kept] if smoothed else None)
+        return replace(search, general=general, rng=rng, observer=observer)
+
+    placeable = prepared.graph.linked | prepared.described
+    nodes, whole = np.flatnonzero(placeable), search_of(placeable)
+    searches = [(nodes, whole)]
+
+    def inferred() -> np.ndarray:
+        """The components that features reach are searched together, and the others by size."""
+        informed = prepared.informed[nodes]
+        if not informed.all():
+            searches[:] = [(nodes[each], whole.among(each)) for each in _by_size(whole, ~informed)]
+            if informed.any():
+                searches.insert(0, (nodes[informed], search_of(prepared.informed)))
+        labels = np.full(prepared.graph.nodes, -1)
+        price = 0 if settings.overlap else C.PRICE_OF_DOUBT
+        for own, search in searches:
+            labels[own] = labels.max() + 1 + search.infer(price, stray=labels.max() >= 0)
+        return labels[nodes]
+
+    labels = np.full(prepared.graph.nodes, -1)
+    labels[nodes] = sized(whole, inferred, settings)
+    return Partition(labels, searches, smoothed)
+
+
+def _search(prepared: Prepared, smoothed: np.ndarray | None) -> Search:
+    features = None
+    if prepared.spreads is not None and prepared.scaling is not None:
+        features = prepared.components[:, : C.VIEW_WIDTH] * prepared.spreads[: C.VIEW_WIDTH]
+        features = unit_rows(features) if prepared.scaling.mostly_counts else features
+    return Search(observe(prepared), prepared.graph.adjacency, features, smoothed)
+
+
+def _by_size(search: Search, among: np.ndarray) -> list[np.ndarray]:
+    """Marks the nodes of the largest components, then of the largest of the rest, and so on.
+
+    Each class is searched on its own, so that stray components do not change how another is split.
+    """
+    if search.general:  # A block may span components.
+        return [among]
+    sizes, classes = np.bincount(search.components)[search.components] * among, []
+    while (largest := sizes.max()) > 0:
+        classes.append(sizes >= C.STRAY * largest)
+        sizes = np.where(classes[-1], 0, sizes)
+    return classes

@@ -1,0 +1,192 @@
+"""Runs several searches over the views of some nodes, and picks one partition."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import cycle, islice
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from sbmcd import constants as C
+from sbmcd.compute.threads import in_threads
+from sbmcd.core.graph import submatrix
+from sbmcd.core.membership import renumber
+from sbmcd.core.observer import SILENT, Observer
+from sbmcd.model.edges import Edges
+from sbmcd.model.evidence import Evidence, Observations
+from sbmcd.model.mean_field import general_blocks
+from sbmcd.model.moves import move_nodes
+from sbmcd.preprocess.weights import Tempering
+from sbmcd.search.budget import SWEEPS, Budget
+from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
+from sbmcd.search.scale import Choice, choose
+from sbmcd.search.views import EdgeView, PointView, View
+
+
+@dataclass
+class Search:
+    """Every node has an edge or features."""
+
+    observed: Observations
+    adjacency: sparse.csr_array
+    features: np.ndarray | None
+    """In a few dimensions."""
+    smoothed: np.ndarray | None
+    """The same, smoothed over the graph."""
+    general: bool = False
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    observer: Observer = SILENT
+    view: str = "edges"
+    """The one that proposed the last answer."""
+    doubt: float = 0.0
+    """In the choice of that answer."""
+
+    @cached_property
+    def undivided(self) -> np.ndarray:
+        """The answer where there is no structure. Only features or blocks can join components."""
+        if self.features is not None or self.general:
+            return np.zeros(len(self.observed), int)
+        return self.components
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """In a symmetric matrix the strong ones are the weak ones, and need no transpose."""
+        return connected_components(self.observed.edges.graph.links, connection="strong")[1]
+
+    def among(self, kept: np.ndarray) -> Self:
+        """The search of the marked nodes by their edges alone."""
+        if kept.all() and self.features is None:
+            return self
+        adjacency = submatrix(self.adjacency, kept)
+        observed = Observations(Edges.of(adjacency, self._directed))
+        return replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
+
+    def evidence(self, labels: np.ndarray) -> Evidence:
+        """Against `undivided`."""
+        return self.observed.evidence(labels) - self._baseline
+
+    def divides(self, labels: np.ndarray) -> bool:
+        """Whether the labels split anything that `undivided` keeps whole."""
+        return bool(self._within_components(labels + 1).max() > self.undivided.max())
+
+    def infer(self, price: float, stray: bool = False) -> np.ndarray:
+        """A partition that the evidence does not prove is still taken if it is reproducible.
+
+        A handful of edges cannot pay for any naming, so unless they are `stray` they need not.
+        """
+
+        def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
+            labels = self._within_components(self._refined(labels, by_graph, sweeps))
+            return Candidate(labels, self.observed.evidence(labels), view, by_graph)
+
+        def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
+            judge = partial(judged, view.name, by_graph, self._budget.sweeps)
+            if by_graph:
+                return by_leiden(view.units(rng), judge, self._budget.step, rng)
+            most = min(self._budget.clusters, len(self.observed) // 2)
+            return by_k_means(view, most, judge, self._budget.step, rng)
+
+        if np.bincount(self.undivided).max() < 4:
+            return self.undivided
+        self.pool = searches = self._each(run)
+        choice = choose(searches, price)
+        peak = max(each.evidence.gain for search in searches for each in search)
+        if peak <= self._baseline.gain + 1e-6:
+            choice = choose(searches, price, lambda evidence: evidence.edges)
+            faint = not stray and choice.candidate.evidence.edges > self._baseline.edges
+        else:
+            faint = choice.candidate.evidence.gain > self._baseline.gain
+        best = self._taken(choice, judged)
+        proven = best.evidence.total > self._baseline.total
+        reproducible = faint and choice.agreement >= C.REPRODUCIBLE
+        return best.labels if proven or reproducible else self.undivided
+
+    def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
+        """Unless `across_components`, no community spans two that `undivided` keeps apart."""
+
+        def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
+            moved = self._refined(labels, by_graph, sweeps)
+            labels = np.maximum(moved if moved.max() == k - 1 else labels, 0)
+            if not across_components:
+                labels = self._within_components(labels)
+            return Candidate(labels, self.observed.evidence(labels), view, by_graph)
+
+        def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
+            if by_graph:
+                proposals = cut_to(view.units(rng), k, across_components, self._budget.step, rng)
+            else:
+                tries = self._budget.searches // 2 * (k <= self._budget.clusters)
+                proposals = (view.k_means(k, rng) for _ in range(tries))
+            found = map(partial(judged, view.name, by_graph, self._budget.sweeps), proposals)
+            return [each for each in found if each.k == k]
+
+        if k == 1:
+            return np.zeros(len(self.observed), int)
+        if not any(searches := self._each(run)):  # The views have fewer than k units.
+            self._budget = replace(self._budget, in_pieces=False)
+            del self._plan
+            searches = self._each(run)
+        return self._taken(choose(searches, C.PRICE_OF_DOUBT), judged).labels
+
+    def _taken(
+        self, choice: Choice, judged: Callable[[str, bool, int, np.ndarray], Candidate]
+    ) -> Candidate:
+        """The chosen candidate, refined further if that gains."""
+        best, self.view, self.doubt = choice.candidate, choice.candidate.view, choice.doubt
+        further = judged(best.view, best.by_graph, SWEEPS, best.labels)
+        better = further.evidence.gain > best.evidence.gain
+        return further if better else best
+
+    def _each(
+        self, run: Callable[[View, bool, np.random.Generator], list[Candidate]]
+    ) -> list[list[Candidate]]:
+        """Runs each search with its view, whether it is Leiden's, and a generator of its own."""
+        plan = self._plan
+
+        def one(task: tuple[tuple[View, bool], np.random.Generator]) -> list[Candidate]:
+            found = run(*task[0], task[1])
+            advance()
+            return found
+
+        with self.observer.stage("Searching", len(plan)) as advance:
+            return in_threads(one, list(zip(plan, self.rng.spawn(len(plan)), strict=True)))
+
+    @cached_property
+    def _plan(self) -> list[tuple[View, bool]]:
+        """Leiden and k-means on each view, repeated until there are enough searches."""
+        views, budget = list[View](), self._budget
+        if self.observed.edges:
+            graphs = [Tempering.fit(self.adjacency).apply(self.adjacency)]
+            graphs += [self.observed.edges.blocks.arcs] if len(self.observed.edges.weights) else []
+            views += [EdgeView(g, self._directed, self.general, budget) for g in graphs]
+        if self.features is not None and self.smoothed is not None:
+            points = [("both" if views else "features", self.smoothed), ("features", self.features)]
+            views += in_threads(lambda named: PointView(*named, budget), points)
+        plan = [(view, by_graph) for by_graph in (True, False) for view in views]
+        return list(islice(cycle(plan), max(budget.searches, len(plan))))
+
+    def _refined(self, labels: np.ndarray, by_graph: bool, sweeps: int) -> np.ndarray:
+        if self.general and not by_graph:
+            return general_blocks(self.observed, labels, sweeps)
+        return move_nodes(self.observed, labels, sweeps or int(labels.min() < 0), self.features)
+
+    def _within_components(self, labels: np.ndarray) -> np.ndarray:
+        if not (last := self.undivided.max()):
+            return renumber(labels)
+        cells = labels.astype(np.int64) * (last + 1) + self.undivided
+        return np.unique(cells, return_inverse=True)[1]
+
+    @cached_property
+    def _baseline(self) -> Evidence:
+        return self.observed.evidence(self.undivided)
+
+    @cached_property
+    def _budget(self) -> Budget:
+        return Budget.of(self.observed)
+
+    @property
+    def _directed(self) -> bool:
+        return self.observed.edges.blocks.directed

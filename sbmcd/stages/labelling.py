@@ -1,0 +1,135 @@
+"""From soft memberships over the network's columns to each node's communities."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd.config.fit import Settings
+from sbmcd.core.assignment import Assignment
+from sbmcd.core.membership import entry_rows, one_hot
+from sbmcd.model.columns import unfold
+from sbmcd.model.cores import Cores
+from sbmcd.model.overlap import further_memberships
+from sbmcd.preprocess.preparation import Prepared
+from sbmcd.search.budget import LARGE
+from sbmcd.stages.start import Start
+
+_PAPER_OVERLAP = 0.5
+"""Without a start, a node joins each community that has this share of its top probability."""
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """What the stages before this one make of a graph."""
+
+    prepared: Prepared
+    memberships: np.ndarray
+    """Nodes x the network's columns."""
+    start: Start | None = None
+    started: np.ndarray | None = None
+    """Each node's community in the start."""
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.start.columns if self.start else np.arange(self.memberships.shape[1])
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each node's community, as the start numbers them, or -1."""
+        prepared, columns = self.prepared, self.columns
+        labels = np.unique(columns, return_index=True)[1][self.memberships.argmax(axis=1)]
+        if self.start and self.start.local and self.started is not None:
+            near = unfold(self.memberships, columns, prepared.links, self.started)
+            labels = np.where(near >= 0, near, labels)
+        reached = prepared.graph.linked if self.started is None else self.started >= 0
+        return np.where(prepared.described | reached, labels, -1)
+
+
+@dataclass(frozen=True)
+class Labelling:
+    order: np.ndarray
+    """For each number of the answer, the community that has it, or -1."""
+    pinned: np.ndarray | None = None
+    """The community that each node of the fit is held in, or -1."""
+    cores: Cores | None = None
+
+    @classmethod
+    def fit(cls, beliefs: Beliefs, settings: Settings, rng: np.random.Generator) -> Self:
+        """Numbers the communities from the largest."""
+        pinned = pins(beliefs.labels, beliefs.started, beliefs.memberships, settings)
+        stage = cls(np.arange(len(beliefs.columns)), pinned if (pinned >= 0).any() else None)
+        found = stage._numbered_as_started(beliefs, settings)
+        if infers_cover(beliefs.prepared, settings) and found.k > 1:
+            most = min(found.k, (settings.max_k or 2 * found.k) - found.k)
+            cores = Cores.find(beliefs.prepared.links, found.matrix, most, settings.min_size, rng)
+            found = (stage := replace(stage, cores=cores))._numbered_as_started(beliefs, settings)
+        return replace(stage, order=np.argsort(-found.sizes, kind="stable")[: found.k])
+
+    def apply(self, beliefs: Beliefs, settings: Settings) -> Assignment:
+        return self._numbered_as_started(beliefs, settings).reordered(self.order)
+
+    def _numbered_as_started(self, beliefs: Beliefs, settings: Settings) -> Assignment:
+        """Any cores come after the start's communities, and have no column."""
+        prepared, memberships, columns = beliefs.prepared, beliefs.memberships, beliefs.columns
+        labels = beliefs.labels
+        if self.pinned is not None:
+            pinned = np.append(self.pinned, -1)[prepared.known]
+            labels = np.where(pinned >= 0, pinned, labels)
+        confidence = memberships[np.arange(len(labels)), columns[labels]].astype(np.float64)
+        cover = one_hot(labels, len(columns), confidence)
+        if settings.overlap:
+            further = self._further(beliefs, labels, confidence)
+            further.data *= (confidence * (labels >= 0))[entry_rows(further)]
+            cover.resize(further.shape)
+            cover += further
+        columns = np.pad(columns, (0, cover.shape[1] - len(columns)), constant_values=-1)
+        return Assignment(prepared.graph.ids, cover, memberships, columns)
+
+    def _further(
+        self, beliefs: Beliefs, labels: np.ndarray, confidence: np.ndarray
+    ) -> sparse.csr_array:
+        """Each node's other memberships, as shares of its first."""
+        links, columns = beliefs.prepared.links, beliefs.columns
+        if beliefs.start is None:
+            shares = beliefs.memberships / np.maximum(confidence, 1e-9)[:, None]
+            shares[np.arange(len(labels)), labels] = 0
+            held = np.isin(columns, labels) & (labels >= 0)[:, None]
+            return sparse.csr_array(np.minimum(shares, 1) * (held & (shares >= _PAPER_OVERLAP)))
+        further = further_memberships(links, labels, len(columns))
+        if self.cores is None:
+            return further
+        return sparse.hstack(
+            [further, self.cores.memberships(links, beliefs.prepared.known)], "csr"
+        )
+
+
+def infers_cover(prepared: Prepared, settings: Settings) -> bool:
+    """Whether overlap may change the number of communities, by joining twins and adding cores."""
+    free = settings.has_start and not settings.k and settings.resolution == 1
+    return settings.overlap and free and 0 < prepared.graph.adjacency.nnz < LARGE // 3
+
+
+def pins(
+    labels: np.ndarray, start: np.ndarray | None, memberships: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """The community that each node must be held in for the k and --min-size asked, or -1.
+
+    A community that is too small gets back the nodes that it started with. Without a start it
+    gets its likeliest node. If k is inferred, a community may vanish.
+    """
+    pinned, asked = np.full(len(labels), -1), settings.k or 0
+    if start is not None and settings.resolution != 1:
+        asked = start.max() + 1
+    while True:
+        held = np.where(pinned >= 0, pinned, labels)
+        sizes = np.bincount(held[held >= 0], minlength=asked)
+        short = (sizes < settings.min_size) & ((sizes > 0) | bool(asked))
+        if not short.any():
+            return pinned
+        if start is not None:
+            pinned = np.where(np.isin(start, np.flatnonzero(short)), start, pinned)
+        else:
+            free = (pinned < 0) & (labels >= 0)
+            pinned[np.where(free, memberships[:, short.argmax()], -1).argmax()] = short.argmax()

@@ -1,0 +1,141 @@
+"""The search's partition, kept in a form that also places the nodes of another graph."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sbmcd import constants as C
+from sbmcd.cluster.kmeans import means
+from sbmcd.cluster.quotient import quotient
+from sbmcd.compute.products import inner
+from sbmcd.compute.threads import in_chunks
+from sbmcd.core.graph import Matrix
+from sbmcd.core.membership import one_hot, renumber
+from sbmcd.model.columns import WIDTH, fold, spread
+from sbmcd.model.mean_field import Context, log_rates
+from sbmcd.model.observing import observe
+from sbmcd.preprocess.preparation import Prepared
+from sbmcd.preprocess.sampling import sample_of
+from sbmcd.preprocess.smoothing import Smoothing
+from sbmcd.search.partition import Partition
+
+_MOST_CELLS = 20_000_000
+"""Nodes x communities, up to which features or general blocks get a column for each community."""
+
+
+@dataclass(frozen=True)
+class Started:
+    """What a start says of one graph."""
+
+    labels: np.ndarray
+    """-1 marks a node that nothing places."""
+    logits: np.ndarray
+    """Nodes x columns: from the neighbours' labels and the smoothed features."""
+    own: np.ndarray
+    """Nodes x columns: for the node's own label. Training hides a part of them."""
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Log odds under Gaussians of the smoothed features that share a covariance."""
+
+    smoothing: Smoothing
+    slopes: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def fit(cls, smoothing: Smoothing, points: np.ndarray, labels: np.ndarray) -> Self:
+        """The covariance is shrunk towards a round one, and many dimensions count as a few."""
+        centres, d = means(points, labels)[0], points.shape[1]
+        residuals = (points - centres[labels]) * (labels >= 0)[:, None]
+        within = inner(residuals, residuals) / len(points)
+        variance = np.trace(within)
+        slopes = np.linalg.solve(within + (0.3 * variance / d + 1e-9) * np.eye(d), centres.T)
+        sharpness = min(d, 6) / max(variance, 0.05)
+        slopes *= sharpness * (centres**2).sum() / max((centres.T * slopes).sum(), 1e-12)
+        slopes = slopes.astype(np.float32, order="C")
+        return cls(smoothing, slopes, -0.5 * (centres.T * slopes).sum(axis=0))
+
+    def labels(self, points: np.ndarray) -> np.ndarray:
+        def likeliest(rows: slice) -> np.ndarray:
+            return (points[rows] @ self.slopes + self.offsets).argmax(axis=1)
+
+        return np.concatenate(in_chunks(likeliest, len(points), len(self.offsets)))
+
+
+@dataclass(frozen=True)
+class Start:
+    labels: np.ndarray
+    """Of the nodes of the fit."""
+    columns: np.ndarray
+    """Each community's column of the network's output. Many communities share a few."""
+    local: bool
+    """Whether a node can only end in a community where it or a neighbour started."""
+    loyalty: float
+    """The log odds that a node of the fit has for its own label."""
+    log_rates: np.ndarray
+    """From the neighbours' columns to log odds."""
+    discriminant: Discriminant | None = None
+    discriminant_weight: float = 0.0
+    checksum: int | None = None
+    """Of the graph of the fit."""
+
+    @classmethod
+    def fit(cls, prepared: Prepared, partition: Partition, assortative: bool) -> Self:
+        labels, feature_share = partition.labels, partition.feature_share
+        discriminant = Discriminant.fit(*partition.smoothed, labels) if partition.smoothed else None
+        k, by_neighbours = labels.max() + 1, assortative and discriminant is None
+        folded = k > WIDTH and (by_neighbours or k * len(labels) > _MOST_CELLS)
+        columns = fold(prepared.links, labels) if folded else np.arange(k)
+        arcs = quotient(prepared.adjacency, np.append(columns, -1)[labels]).toarray()
+        rates = C.HEARD * (1 - feature_share) * log_rates(arcs, prepared.graph.directed)
+        weight = 0.0 if folded else C.LDA * feature_share
+        rates = rates.astype(np.float32, order="C")
+        by_features = (discriminant, weight, _checksum(prepared)) if discriminant else ()
+        return cls(labels, columns, folded or by_neighbours, C.LOYALTY, rates, *by_features)
+
+    def apply(self, prepared: Prepared) -> Started:
+        """A new node takes its neighbours' label, or failing that the one that its features say."""
+        own, links = np.append(self.labels, -1)[prepared.known], prepared.links
+        labels, logits = spread(links, own), np.float32(0)
+        is_new = self.discriminant and _checksum(prepared) != self.checksum
+        if (discriminant := self.discriminant) and (is_new or self.discriminant_weight):
+            points = discriminant.smoothing.apply(prepared.components, links)
+            guessed = np.where(prepared.informed, discriminant.labels(points), -1)
+            if is_new and _are_other_nodes(prepared, labels, guessed):
+                own = labels = np.full(len(labels), -1)
+            own, labels = (np.where(labels < 0, guessed, each) for each in (own, labels))
+            if self.discriminant_weight:
+                odds = points @ discriminant.slopes + discriminant.offsets
+                logits = self.discriminant_weight * odds
+        context = Context(prepared.adjacency, prepared.graph.directed, prepared.components)
+        messages = context.messages(self.members(labels).toarray())
+        messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
+        logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
+        return Started(labels, logits, (np.float32(self.loyalty) * self.members(own)).toarray())
+
+    def members(self, labels: np.ndarray) -> sparse.csr_array:
+        """Nodes x columns."""
+        columns = np.append(self.columns, -1)[labels]
+        return one_hot(columns, self.columns.max() + 1).astype(np.float32)
+
+
+def _checksum(prepared: Prepared) -> int:
+    graph, checksum = prepared.graph, 0
+    sample: Matrix = sample_of(graph.features.matrix) if graph.features else np.empty(0)
+    features = (sample.indices, sample.data) if sparse.issparse(sample) else (sample,)
+    for array in (prepared.known, graph.adjacency.indptr, graph.adjacency.indices, *features):
+        checksum = zlib.crc32(array.astype(np.float32, order="C").data, checksum)
+    return checksum
+
+
+def _are_other_nodes(prepared: Prepared, remembered: np.ndarray, guessed: np.ndarray) -> bool:
+    """Row numbers are the ids of any graph's nodes. The evidence tells if these are the fit's."""
+    if remembered.max() < 0:
+        return False
+    observed, filled = observe(prepared), np.where(remembered < 0, guessed, remembered)
+    kept, anew = (observed.evidence(renumber(each)).gain for each in (filled, guessed))
+    return kept <= max(anew, 0) / 2

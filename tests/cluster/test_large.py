@@ -1,0 +1,74 @@
+"""What only large graphs go through, on graphs that are quick to test."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from sbmcd.cluster import coarsening
+from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.quotient import quotient
+from sbmcd.compute import threads
+from sbmcd.compute.products import product, scaled
+from sbmcd.core.membership import one_hot
+from sbmcd.neural import sample
+from sbmcd.neural.losses.sums import GraphSums
+from tests.graphs import planted
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 3, 30]), st.booleans(), st.integers(100, 2000))
+def test_the_quotient_is_the_dense_product(seed, k, loops, share):
+    rng = np.random.default_rng(seed)
+    matrix = sparse.csr_array(rng.integers(-1, 2, (40, 40)).astype(float))
+    groups = rng.integers(-1, k, 40)
+    members = one_hot(groups).toarray()
+    expected = members.T @ matrix.toarray() @ members
+    expected *= loops | ~np.eye(len(expected), dtype=bool)
+    with patch("sbmcd.cluster.quotient._SHARE", share):
+        assert np.array_equal(quotient(matrix, groups, loops).toarray(), expected)
+
+
+def test_chunked_products_are_the_dense_ones(monkeypatch):
+    monkeypatch.setattr(threads, "_CHUNK_CELLS", 1)
+    rng = np.random.default_rng(0)
+    matrix = sparse.random_array((300, 200), density=0.05, format="csr", rng=rng)
+    dense, left, right = rng.normal(size=(200, 37)), rng.random(300), rng.random(200)
+    assert product(matrix, dense) == pytest.approx(matrix.toarray() @ dense, abs=1e-5)
+    expected = left[:, None] * matrix.toarray() * right
+    assert scaled(matrix, left, right).toarray() == pytest.approx(expected)
+
+
+def test_pieces_part_the_communities_that_modularity_joins(monkeypatch):
+    monkeypatch.setattr(coarsening, "_BATCH", 10_000)
+    graph, truth = planted(nodes=10_000, k=500, avg_degree=8, mixing=0.2, degree_exponent=6.0)
+    links, rng = LinkGraph.of(graph.adjacency, False), np.random.default_rng(0)
+    assert coarsening.louvain(links, rng).max() < 250
+    pieces = coarsening.pieces(links, rng)
+    assert pieces.max() < 2000
+    assert (one_hot(pieces).T @ truth.matrix.sign()).max(axis=1).sum() > 0.98 * graph.nodes
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_training_sample_has_the_whole_graphs_block_matrix(monkeypatch, directed):
+    graph, truth = planted(nodes=30_000, k=4, mixing=0.4)
+    labels, rng = truth.labels, np.random.default_rng(0)
+    arcs = graph.adjacency.copy()
+    if directed:
+        arcs.data *= 1 + labels[arcs.indices]
+    monkeypatch.setattr(sample, "_SIZE", sample._work(arcs) // 10)
+    soft = rng.dirichlet(np.ones(4), graph.nodes) * 0.5 + 0.5 * np.eye(4)[labels]
+
+    def matrix(adjacency, memberships):
+        """Times the number of nodes, which makes it a degree, whatever the sample's size."""
+        sums = GraphSums(adjacency, rng, dtype=torch.float64)
+        return sums.blocks(torch.tensor(memberships)).matrix.numpy() * len(memberships)
+
+    draws = [sample.TrainingSample.of(graph.adjacency, labels, soft, rng) for _ in range(8)]
+    assert len(draws[0].nodes) == pytest.approx(graph.nodes / 10, rel=0.01)
+    errors = np.array([matrix(d.arcs(arcs), soft[d.nodes]) for d in draws]) / matrix(arcs, soft) - 1
+    assert np.abs(errors).max() < 0.1
+    assert np.abs(errors.mean(axis=0)).max() < 0.02
