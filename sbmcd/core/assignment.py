@@ -35,6 +35,10 @@ class Assignment(Membership):
             np.where((self.beliefs >= NEGLIGIBLE) & placed[:, None], self.beliefs, 0)
         )
         soft = (likely @ sole_owners).maximum(self._claims(graph, likely)).maximum(self.matrix)
+        # A rule may have kept a node from its likeliest column. Its own community then ties.
+        top = np.zeros(len(placed))
+        np.maximum.at(top, entry_rows(soft), soft.data)
+        soft = soft.maximum(one_hot(self.labels, soft.shape[1], top * (1 + 1e-6)))
         soft.data /= soft.sum(axis=1)[entry_rows(soft)]
         return Membership(self.ids, soft.sorted_indices())
 

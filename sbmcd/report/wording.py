@@ -3,7 +3,6 @@
 from typing import Any
 
 _LONGEST = 40
-_COMPONENTS = "Each connected component lies whole in a community."
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -46,26 +45,22 @@ def verdict(facts: dict[str, Any]) -> list[str]:
 
 
 def is_supported(facts: dict[str, Any]) -> bool:
-    return facts["k"] > 1 and (facts["evidence"]["total"] > 0 or not facts["divided"])
+    return facts["k"] > 1 and facts["evidence"]["total"] > 0
 
 
 def _evidence(facts: dict[str, Any]) -> list[str]:
-    if not facts["divided"]:
-        if facts["settings"]["k"] or facts["settings"]["max_k"] == 1:
-            return ["The nodes were not divided." if facts["k"] == 1 else _COMPONENTS]
-        if facts["k"] == 1:
-            return ["No community structure was found."]
-        return [_COMPONENTS, "No community structure was found inside any of them."]
-    evidence = facts["evidence"]
+    evidence, settings = facts["evidence"], facts["settings"]
     sources = [name for name in ("edges", "weights", "features") if evidence[name] >= 0.5]
     terms = "".join(f"{name} {evidence[name]:+,.0f}, " for name in sources)
-    sums = (
-        f"Evidence: {evidence['total']:+z,.0f} nats ({terms}naming {-evidence['naming']:+z,.0f})."
-    )
-    if not is_supported(facts):
-        return [
-            "The data do not prove these communities: they are weak, or too small to test.",
-            sums,
-        ]
-    named = ", ".join(sources[:-1]) + " and " * (len(sources) > 1) + "".join(sources[-1:])
-    return [f"The {named or 'data'} support these communities.", sums]
+    nats = f"{evidence['total']:+z,.0f} nats ({terms}naming {-evidence['naming']:+z,.0f})"
+    if is_supported(facts):
+        named = ", ".join(sources[:-1]) + " and " * (len(sources) > 1) + "".join(sources[-1:])
+        whole = "" if facts["divided"] else " Each connected component lies whole in one."
+        return [f"The {named or 'data'} support these communities.{whole}", f"Evidence: {nats}."]
+    if facts["divided"]:
+        doubt = "The data do not prove these communities: they are weak, or too small to test."
+        return [doubt, f"Evidence: {nats}."]
+    if settings["k"] or settings["max_k"] == 1:
+        return ["No connected component was divided."]
+    within = " inside any connected component" if facts["k"] > 1 else ""
+    return [f"No community structure was found{within}."]

@@ -21,9 +21,10 @@ from sbmcd.search.sizing import sized
 @dataclass(frozen=True)
 class Verdict:
     evidence: Evidence
-    """For each node's strongest community, against the answer that there is no structure."""
+    """For each node's strongest community, against the undivided answer, or if it is that one,
+    against a single community."""
     divided: bool
-    """Whether it is another answer than that: one community, or the connected components."""
+    """Whether it is more than one community or, without features, the connected components."""
     view: str | None = None
     """The one that proposed the start: `edges`, `features` or `both`."""
 
@@ -63,7 +64,7 @@ class Partition:
     @property
     def balance(self) -> tuple[float, float]:
         """For training: the features' share, and the price of entropy."""
-        return self.feature_share, C.ENT * self.doubt * self.feature_share**C.ENTP
+        return self.feature_share, C.PRICE_OF_DOUBT * self.doubt * self.feature_share**0.5
 
     def holds(self, labels: np.ndarray, trained: bool) -> bool:
         """Whether these labels keep the partition's evidence, but for a little.
@@ -77,7 +78,12 @@ class Partition:
 
     def verdict(self, labels: np.ndarray) -> Verdict:
         divided = any(search.divides(labels[nodes]) for nodes, search in self.searches)
-        return Verdict(self._evidence_of(labels), divided, self.searches[0][1].view)
+        evidence = self._evidence_of(labels) if divided else self._of_components(labels)
+        return Verdict(evidence, divided, self.searches[0][1].view)
+
+    def _of_components(self, labels: np.ndarray) -> Evidence:
+        terms = (each.observed.evidence(renumber(labels[nodes])) for nodes, each in self.searches)
+        return sum(terms, Evidence())
 
     def _evidence_of(self, labels: np.ndarray) -> Evidence:
         terms = (search.evidence(renumber(labels[nodes])) for nodes, search in self.searches)
@@ -94,7 +100,7 @@ def find_partition(
 ) -> Partition:
     general, smoothed = settings.structure == "general", None
     if prepared.scaling:
-        directional = prepared.scaling.mostly_counts or C.DIRECTIONAL
+        directional = prepared.scaling.mostly_counts
         smoothed = Smoothing.fit(prepared.components, prepared.links, directional, general)
 
     def search_of(kept: np.ndarray) -> Search:

@@ -3,7 +3,7 @@
     worth = gain * sqrt(agreement) * exp(-price * doubt * entropy)
 
 Agreement is how closely the other searches came to a candidate, and doubt is its lack where the
-gain peaks. If the searches agree there, the peak is the answer, however fine. On real graphs the
+gain peaks. A peak that was found twice is the answer, however fine it is. On real graphs the
 gain keeps rising with detail that no two searches share, and a coarser partition is worth more.
 Under doubt many candidates are worth about the same, and the one most like the others is taken.
 """
@@ -50,10 +50,13 @@ def best_of(
         return int(gains.argmax()), 0.0, 0.0
     gains = np.maximum(gains / gains.max(), 1e-9)
     agreement = _agreements(gains, entropies, owners, alike)
+    peak = gains.argmax()
+    again = np.where(owners == owners[peak], gains > 1 - 1e-9, alike[peak] >= C.SAME)
+    if np.count_nonzero(again) > 1:
+        return int(peak), float(agreement[peak]), 0.0
     doubt = 1 - agreement[gains >= C.PEAK].max()
     worth = np.log(gains) + C.AGREEMENT_POWER * np.log(agreement) - price * doubt * entropies
     best = (alike @ np.exp((worth - worth.max()) / (doubt**2 + 1e-9))).argmax()
-    best = (gains * (alike[best] >= min(C.SAME, alike[best, best]))).argmax()
     return int(best), float(agreement[best]), float(doubt)
 
 

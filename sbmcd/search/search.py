@@ -75,7 +75,8 @@ class Search:
     def infer(self, price: float, stray: bool = False) -> np.ndarray:
         """A partition that the evidence does not prove is still taken if it is reproducible.
 
-        A handful of edges cannot pay for any naming, so unless they are `stray` they need not.
+        The few edges of a tree or of a tiny graph cannot pay for any naming. Unless they are
+        `stray`, the edges' term alone then chooses, if the searches leave no doubt of its peak.
         """
 
         def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
@@ -92,17 +93,17 @@ class Search:
         if np.bincount(self.undivided).max() < 4:
             return self.undivided
         self.pool = searches = self._each(run)
-        choice = choose(searches, price)
-        peak = max(each.evidence.gain for search in searches for each in search)
-        if peak <= self._baseline.gain + 1e-6:
-            choice = choose(searches, price, lambda evidence: evidence.edges)
-            faint = not stray and choice.candidate.evidence.edges > self._baseline.edges
-        else:
-            faint = choice.candidate.evidence.gain > self._baseline.gain
+        choice, baseline = choose(searches, price), self._baseline
         best = self._taken(choice, judged)
-        proven = best.evidence.total > self._baseline.total
-        reproducible = faint and choice.agreement >= C.REPRODUCIBLE
-        return best.labels if proven or reproducible else self.undivided
+        if best.evidence.total > baseline.total:
+            return best.labels
+        gains = best.evidence.gain > baseline.gain
+        if not stray and max(c.evidence.total for each in searches for c in each) <= baseline.total:
+            free = choose(searches, price, lambda evidence: evidence.edges)
+            if not gains or free.doubt < 1 - C.SAME < 1 - choice.agreement:
+                choice, best = free, free.candidate
+                gains = best.evidence.edges > baseline.edges
+        return best.labels if gains and choice.agreement >= C.REPRODUCIBLE else self.undivided
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """Unless `across_components`, no community spans two that `undivided` keeps apart."""

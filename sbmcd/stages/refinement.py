@@ -29,11 +29,11 @@ class Refinement:
         cls, prepared: Prepared, logits: np.ndarray, feature_share: float
     ) -> tuple[Self, np.ndarray]:
         """Also gives what `apply` would."""
-        balance = (1 - feature_share) ** C.EPOW, C.DAMP * feature_share
+        balance = (1 - feature_share) ** C.EDGE_POWER, feature_share / 2
         context = replace(
             _context(prepared, *balance),
-            feature_weight=C.GAUSS * feature_share,
-            size_weight=1 - C.PRIOR * feature_share,
+            feature_weight=C.FEATURE_WEIGHT * feature_share,
+            size_weight=1 - feature_share,
         )
         odds, steps = mean_field(context, logits)
         rates, slopes, offsets = map(np.stack, zip(*map(astuple, steps), strict=True))

@@ -53,7 +53,9 @@ class Discriminant:
         residuals = (points - centres[labels]) * (labels >= 0)[:, None]
         within = inner(residuals, residuals) / len(points)
         variance = np.trace(within)
-        slopes = np.linalg.solve(within + (0.3 * variance / d + 1e-9) * np.eye(d), centres.T)
+        slopes = np.linalg.solve(
+            within + (C.ROUNDNESS * variance / d + 1e-9) * np.eye(d), centres.T
+        )
         sharpness = min(d, 6) / max(variance, 0.05)
         slopes *= sharpness * (centres**2).sum() / max((centres.T * slopes).sum(), 1e-12)
         slopes = slopes.astype(np.float32, order="C")
@@ -80,6 +82,7 @@ class Start:
     """From the neighbours' columns to log odds."""
     discriminant: Discriminant | None = None
     discriminant_weight: float = 0.0
+    """Of its odds, for new nodes."""
     checksum: int | None = None
     """Of the graph of the fit."""
 
@@ -91,8 +94,8 @@ class Start:
         folded = k > WIDTH and (by_neighbours or k * len(labels) > _MOST_CELLS)
         columns = fold(prepared.links, labels) if folded else np.arange(k)
         arcs = quotient(prepared.adjacency, np.append(columns, -1)[labels]).toarray()
-        rates = C.HEARD * (1 - feature_share) * log_rates(arcs, prepared.graph.directed)
-        weight = 0.0 if folded else C.LDA * feature_share
+        rates = C.NEIGHBOUR_WEIGHT * (1 - feature_share) * log_rates(arcs, prepared.graph.directed)
+        weight = 0.0 if folded else feature_share
         rates = rates.astype(np.float32, order="C")
         by_features = (discriminant, weight, _checksum(prepared)) if discriminant else ()
         return cls(labels, columns, folded or by_neighbours, C.LOYALTY, rates, *by_features)
@@ -101,16 +104,15 @@ class Start:
         """A new node takes its neighbours' label, or failing that the one that its features say."""
         own, links = np.append(self.labels, -1)[prepared.known], prepared.links
         labels, logits = spread(links, own), np.float32(0)
-        is_new = self.discriminant and _checksum(prepared) != self.checksum
-        if (discriminant := self.discriminant) and (is_new or self.discriminant_weight):
+        if (discriminant := self.discriminant) and _checksum(prepared) != self.checksum:
             points = discriminant.smoothing.apply(prepared.components, links)
             guessed = np.where(prepared.informed, discriminant.labels(points), -1)
-            if is_new and _are_other_nodes(prepared, labels, guessed):
+            if _are_other_nodes(prepared, labels, guessed):
                 own = labels = np.full(len(labels), -1)
-            own, labels = (np.where(labels < 0, guessed, each) for each in (own, labels))
             if self.discriminant_weight:
                 odds = points @ discriminant.slopes + discriminant.offsets
-                logits = self.discriminant_weight * odds
+                logits = self.discriminant_weight * odds * (own < 0)[:, None]
+            own, labels = (np.where(labels < 0, guessed, each) for each in (own, labels))
         context = Context(prepared.adjacency, prepared.graph.directed, prepared.components)
         messages = context.messages(self.members(labels).toarray())
         messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
