@@ -8,12 +8,15 @@ from scipy import sparse
 from sbmcd.cluster.leiden import LinkGraph, moved, visiting_order
 from sbmcd.cluster.quotient import by_group
 from sbmcd.compute.threads import in_threads
+from sbmcd.core.membership import renumber
 
 _SETTLED = 0.05
 _BATCH = 1 << 19
 """Communities are split in batches of about this many arcs."""
 _COHESIVE = 0.5
 """Pieces stop growing once their modularity inside the communities reaches this."""
+_LEAK = 0.2
+"""A piece stops growing on its own once less than this share of its arcs leaves it."""
 
 
 def louvain(graph: LinkGraph, rng: np.random.Generator) -> np.ndarray:
@@ -53,13 +56,16 @@ def _split(rows: sparse.csr_array, labels: np.ndarray, rng: np.random.Generator)
     kept = np.flatnonzero(np.repeat(labels, np.diff(rows.indptr)) == others)
     arcs = rows.data[kept], rows.indices[kept], np.searchsorted(kept, rows.indptr).astype(np.int32)
     within = sparse.csr_array(arcs, (len(labels), len(labels)))
-    degrees, total = within.sum(axis=1), within.sum()
+    weights, total = within.sum(axis=1), within.sum()
     # Scaled so that one price gives each community the null model of its own volume.
-    degrees /= np.sqrt(np.maximum(np.bincount(labels, degrees), 1e-9))[labels]
+    degrees = weights / np.sqrt(np.maximum(np.bincount(labels, weights), 1e-9))[labels]
+    done = np.full(len(labels), -1)
     for found, rest in _levels(LinkGraph(within, np.column_stack([degrees] * 2), 0.5), 0.5, rng):
+        closed = rest.links.sum(axis=1) < _LEAK * np.bincount(found, weights)
+        done = np.where((done < 0) & closed[found], done.max() + 1 + found, done)
         if total - rest.links.sum() - rest.degrees.prod(axis=1).sum() >= _COHESIVE * total:
-            return found
-    return found
+            break
+    return renumber(np.where(done < 0, done.max() + 1 + found, done))
 
 
 def _levels(

@@ -19,7 +19,7 @@ class Budget:
     sweeps: int
     """Of node moves, for each candidate. The chosen one gets `SWEEPS` more."""
     step: float
-    """The ratio of one resolution to the next. k grows by its root."""
+    """The ratio of one resolution to the next."""
     clusters: int
     """The most that k-means looks for, and so the number of eigenvectors."""
     in_pieces: bool
@@ -32,4 +32,4 @@ class Budget:
         work += len(observed.counts.arrays[1]) if observed.counts else 0
         work += observed.measurements.values.size // 8 if observed.measurements else 0
         sweeps = int(np.clip(_SWEEP_WORK // work, 0, SWEEPS))
-        return cls(3, sweeps, 4.0, 16, True) if large else cls(6, sweeps, 2**0.5, 40, False)
+        return cls(3, sweeps, 3.0, 24, True) if large else cls(6, sweeps, 2**0.5, 40, False)

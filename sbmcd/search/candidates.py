@@ -13,6 +13,7 @@ from sbmcd.model.evidence import Evidence
 from sbmcd.model.merges import merged_to
 from sbmcd.search.views import Units, View
 
+_K_RATIO = 1.3
 _LOWEST, _HIGHEST = 2.0**-8, 2.0**30
 
 
@@ -50,12 +51,9 @@ def by_leiden(units: Units, judge: Judge, step: float, rng: np.random.Generator)
     return found
 
 
-def by_k_means(
-    view: View, most: int, judge: Judge, step: float, rng: np.random.Generator
-) -> list[Candidate]:
+def by_k_means(view: View, most: int, judge: Judge, rng: np.random.Generator) -> list[Candidate]:
     """At values of k that grow by a factor, and then closing in on the one that gains most."""
-    ratio = max(step**0.5, 1.3)
-    ks = np.rint(2 * ratio ** np.arange(rng.random() - 1, 30)).astype(int)
+    ks = np.rint(2 * _K_RATIO ** np.arange(rng.random() - 1, 30)).astype(int)
     found = {k: judge(view.k_means(k, rng)) for k in np.unique(ks[(ks >= 2) & (ks <= most)])}
     while found:
         best = max(found, key=lambda k: found[k].evidence.gain)
@@ -100,7 +98,7 @@ def _coarser(
     while units.graph.merged(labels).links.nnz:
         if (resolution := resolution / _stride(resolution, step)) < _LOWEST:
             return
-        yield (labels := leiden(units.graph, resolution, rng, rounds=1, start=labels))
+        yield (labels := leiden(units.graph, resolution, rng, units.rounds, start=labels))
 
 
 def _finer(
@@ -109,7 +107,7 @@ def _finer(
     """Until each unit is on its own."""
     resolution = first
     while (resolution := resolution * _stride(resolution, step)) < _HIGHEST:
-        yield (labels := leiden(units.graph, resolution, rng, rounds=1))
+        yield (labels := leiden(units.graph, resolution, rng, units.rounds))
         if labels.max() + 1 == len(labels):
             return
 

@@ -20,6 +20,8 @@ from sbmcd.model.evidence import Evidence
 from sbmcd.search.candidates import Candidate
 
 _PAIRS = 3000
+_PRIOR, _PRIOR_VOTE = 0.75, 0.02
+"""The agreement of a candidate that no other search could see."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def _agreements(
     A search that could not see the candidate has less of a vote: by what its nearest one gains,
     and none if it never came near that scale.
     """
-    sums, votes = np.zeros(len(gains)), np.full(len(gains), 1e-30)
+    sums, votes = np.full(len(gains), _PRIOR_VOTE * _PRIOR), np.full(len(gains), _PRIOR_VOTE)
     for search in np.unique(owners):
         own = np.flatnonzero(owners == search)
         nearest = own[alike[:, own].argmax(axis=1)]

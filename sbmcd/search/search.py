@@ -88,11 +88,14 @@ class Search:
             if by_graph:
                 return by_leiden(view.units(rng), judge, self._budget.step, rng)
             most = min(self._budget.clusters, len(self.observed) // 2)
-            return by_k_means(view, most, judge, self._budget.step, rng)
+            return by_k_means(view, most, judge, rng)
 
         if np.bincount(self.undivided).max() < 4:
             return self.undivided
-        self.pool = searches = self._each(run)
+        searches = self._each(run, by_graph=True)
+        if not (self._budget.in_pieces and self._is_settled(searches, price)):
+            searches += self._each(run, by_graph=False)
+        self.pool = searches
         choice, baseline = choose(searches, price), self._baseline
         best = self._taken(choice, judged)
         if best.evidence.total > baseline.total:
@@ -126,11 +129,19 @@ class Search:
 
         if k == 1:
             return np.zeros(len(self.observed), int)
-        if not any(searches := self._each(run)):  # The views have fewer than k units.
+        if not any(
+            searches := self._each(run, True) + self._each(run, False)
+        ):  # The views have fewer than k units.
             self._budget = replace(self._budget, in_pieces=False)
             del self._plan
-            searches = self._each(run)
+            searches = self._each(run, True)
         return self._taken(choose(searches, C.PRICE_OF_DOUBT), judged).labels
+
+    def _is_settled(self, searches: list[list[Candidate]], price: float) -> bool:
+        """Whether Leiden's answer is so good that k-means, which finds faint ones, is not due."""
+        choice = choose(searches, price)
+        proven = choice.candidate.evidence.total > self._baseline.total
+        return proven and choice.agreement >= C.REPRODUCIBLE and not self.general
 
     def _taken(
         self, choice: Choice, judged: Callable[[str, bool, int, np.ndarray], Candidate]
@@ -142,10 +153,10 @@ class Search:
         return further if better else best
 
     def _each(
-        self, run: Callable[[View, bool, np.random.Generator], list[Candidate]]
+        self, run: Callable[[View, bool, np.random.Generator], list[Candidate]], by_graph: bool
     ) -> list[list[Candidate]]:
-        """Runs each search with its view, whether it is Leiden's, and a generator of its own."""
-        plan = self._plan
+        """Runs the searches by Leiden, or those by k-means, each with a generator of its own."""
+        plan = [search for search in self._plan if search[1] == by_graph]
 
         def one(task: tuple[tuple[View, bool], np.random.Generator]) -> list[Candidate]:
             found = run(*task[0], task[1])

@@ -25,6 +25,8 @@ class Units:
     graph: LinkGraph
     of_nodes: Callable[[np.ndarray], np.ndarray] = np.asarray
     """From the units' labels to the nodes'."""
+    rounds: int = 1
+    """Of Leiden, at each resolution."""
 
 
 class View:
@@ -65,7 +67,7 @@ class EdgeView(View):
         piece_of = pieces(self._nodes.graph, rng)
         counts = self._nodes.counts.merged(piece_of)
         graph = LinkGraph.of(counts.arcs, self.directed).without_loops()
-        return Units(counts, graph, lambda labels: labels[piece_of])
+        return Units(counts, graph, lambda labels: labels[piece_of], rounds=4)
 
     def points(self, k: int) -> np.ndarray:
         return unit_rows(self._vectors[:, :k])

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.metrics import adjusted_rand_score
 
 from sbmcd.cluster import coarsening
 from sbmcd.compute import threads
@@ -18,6 +19,7 @@ from sbmcd.search import budget
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import predict
 from tests.graphs import blocks, graph_of, planted
+from tests.search.test_plain_answers import CASES
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +58,14 @@ def test_features_alone(monkeypatch):
     graph, truth = planted(True, nodes=3000, k=4, feature_dim=20)
     alone = Graph(graph.ids, sparse.csr_array((3000, 3000)), features=graph.features)
     assert nmi(run(alone).membership.labels, truth.labels) > 0.9
+
+
+@pytest.mark.parametrize("name", ["a_ring_of_cliques", "cliques_on_a_giant", "few_noisy_blocks"])
+def test_size_does_not_change_a_plain_answer(name):
+    build, floor = CASES[name]
+    adjacency, _, labels = build(np.random.default_rng(1))
+    found = run(graph_of(adjacency)).membership.labels
+    assert adjusted_rand_score(labels[labels >= 0], found[labels >= 0]) >= floor
 
 
 def test_a_random_graph_has_one_community():
