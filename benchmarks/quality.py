@@ -32,7 +32,7 @@ from sbmcd.metrics.covers import cover_scores
 
 EDGES_ONLY = ("leiden", "infomap", "infomap-flat", "graph-tool-dc", "graph-tool-pp")
 METHODS = ("sbmcd", *EDGES_ONLY, "dmon")
-SCORES = ("nmi", "ami", "ari", "pairwise_f1", "onmi", "omega")
+SCORES = ("score", "nmi", "ami", "ari", "pairwise_f1", "onmi", "omega")
 COLUMNS = ("suite", "graph", "method", "seed", *SCORES, "k", "seconds")
 
 
@@ -75,7 +75,8 @@ def run_peer(peer: Callable, folder: Path, suite: dict, seed: int) -> sparse.csr
 
 
 def run_sbmcd(flags: list[str], folder: Path, suite: dict, seed: int) -> sparse.csr_array:
-    words = ["fit", str(folder / "edges.tsv.gz"), "--seed", str(seed), "-q"]
+    words = ["fit", "--seed", str(seed), "-q"]
+    words += [str(folder / "edges.tsv.gz")] if suite.get("edges", True) else []
     words += ["--features", str(folder / "features.npz")] if suite.get("features") else []
     words += ["--k", str(about(folder)["k"])] if suite.get("k_given") else []
     words += ["--overlap"] if suite.get("overlap") else []
@@ -95,7 +96,8 @@ def score(found: sparse.csr_array, folder: Path, suite: dict) -> dict[str, float
         scored &= np.isin(
             np.arange(len(scored)), np.loadtxt(folder / "edges.tsv.gz", int, usecols=(0, 1))
         )
-    return partition_scores(*(m[scored] @ np.arange(1, m.shape[1] + 1) for m in (found, truth)))
+    scores = partition_scores(*(m[scored] @ np.arange(1, m.shape[1] + 1) for m in (found, truth)))
+    return scores | {"score": (scores["ami"] + scores["ari"]) / 2}
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -148,7 +150,8 @@ def print_tables(rows: list[dict[str, str]], name: str, suite: dict) -> None:
         if row["suite"] == name:
             runs[row["method"], row["graph"]].append(row)
     methods = list(dict.fromkeys(method for method, _ in runs))
-    for column in ("onmi" if suite.get("overlap") else "nmi", "pairwise_f1", "k", "seconds"):
+    headline = ["onmi"] if suite.get("overlap") else ["score", "nmi"]
+    for column in (*headline, "pairwise_f1", "k", "seconds"):
         scale = 100 if column in SCORES else 1
         cells = {key: scale * mean(float(row[column]) for row in runs[key]) for key in runs}
         for method in methods:

@@ -244,4 +244,4 @@ def _describe(own: NodeTable, columns: dict[str, Column]) -> None:
     parts += [f"categories from {shown(categorical, 5)}"] if categorical else []
     table.source.note("; ".join(parts) + ".")
     if gaps := sum(np.isnan(columns[name]).sum() for name in numeric):
-        table.source.note(f"missing numbers filled with their column's median: {gaps:,}.")
+        table.source.note(f"missing numbers: {gaps:,}.")

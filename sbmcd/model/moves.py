@@ -7,7 +7,6 @@ community, its neighbours' and those nearest in features, so the work hardly gro
 
 import numpy as np
 
-from sbmcd import constants as C
 from sbmcd.cluster.kmeans import means, several_nearest
 from sbmcd.compute.kernels import compiled
 from sbmcd.core.membership import renumber
@@ -69,7 +68,7 @@ def _count_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray
     if (counts := observed.counts) is None:
         return *_NO_COUNTS, np.zeros((0, 0), np.float32), np.zeros((0, 0), np.float32)
     sums = np.abs(counts.sums(labels))
-    sums += (C.MOVE_PSEUDO_COUNT * counts.prior).astype(np.float32)
+    sums += counts.prior.astype(np.float32)
     return *counts.arrays, sums, np.log(sums)
 
 

@@ -14,6 +14,9 @@ from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.preprocess.components import projected
 from sbmcd.preprocess.sampling import sample_of
 
+_STEPS = 8
+"""Of the PageRank. Saved models rely on it."""
+
 
 @dataclass(frozen=True)
 class Smoothing:
@@ -37,7 +40,7 @@ class Smoothing:
         moments = sample_of(components).T @ stepped / len(stepped)
         correlations, directions = np.linalg.eigh((moments + moments.T) / 2)
         strengths = np.abs(correlations) if general else np.maximum(correlations, 0)
-        stretch = directions * (strengths / max(strengths.max(), 1e-9) + 1e-6) ** C.STRETCH
+        stretch = directions * np.sqrt(strengths / max(strengths.max(), 1e-9) + 1e-6)
         depths = C.SMOOTHING_DEPTH * np.sign(correlations * strengths)
         smoothed = _smoothed(components, stretch, depths, directional, links)
         mean = (sample := sample_of(smoothed)).mean(axis=0)
@@ -75,7 +78,7 @@ def _smoothed(
     loop = float(links.sum() / links.nnz) if links.nnz else 1.0
     shares = (1 / (links.sum(axis=1) + loop)).astype(np.float32)[:, None]
     links = single(links)
-    for _ in range(C.SMOOTHING_STEPS):
+    for _ in range(_STEPS):
         before, smoothed = smoothed, product(links, smoothed)
 
         def mix(at: slice, before: np.ndarray = before, heard: np.ndarray = smoothed) -> None:

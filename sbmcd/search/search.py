@@ -95,7 +95,6 @@ class Search:
         searches = self._each(run, by_graph=True)
         if not (self._budget.in_pieces and self._is_settled(searches, price)):
             searches += self._each(run, by_graph=False)
-        self.pool = searches
         choice, baseline = choose(searches, price), self._baseline
         best = self._taken(choice, judged)
         if best.evidence.total > baseline.total:

@@ -10,6 +10,9 @@ from sbmcd.compute.threads import by_rows
 from sbmcd.model.mean_field import BlockModel, Context, mean_field, probabilities
 from sbmcd.preprocess.preparation import Prepared
 
+_TEMPERATURE = 3.0
+"""Changes the confidence, and no label."""
+
 
 @dataclass(frozen=True)
 class Refinement:
@@ -54,4 +57,4 @@ def _context(prepared: Prepared, edge_weight: float, damping: float) -> Context:
 
 def _softened(odds: np.ndarray) -> np.ndarray:
     """Mean-field inference counts the same evidence more than once."""
-    return by_rows(lambda rows: probabilities(odds[rows] / C.TEMPERATURE), *odds.shape)
+    return by_rows(lambda rows: probabilities(odds[rows] / _TEMPERATURE), *odds.shape)

@@ -22,6 +22,7 @@ from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.smoothing import Smoothing
 from sbmcd.search.partition import Partition
 
+_ROUNDNESS = 0.3
 _MOST_CELLS = 20_000_000
 """Nodes x communities, up to which features or general blocks get a column for each community."""
 
@@ -53,9 +54,7 @@ class Discriminant:
         residuals = (points - centres[labels]) * (labels >= 0)[:, None]
         within = inner(residuals, residuals) / len(points)
         variance = np.trace(within)
-        slopes = np.linalg.solve(
-            within + (C.ROUNDNESS * variance / d + 1e-9) * np.eye(d), centres.T
-        )
+        slopes = np.linalg.solve(within + (_ROUNDNESS * variance / d + 1e-9) * np.eye(d), centres.T)
         sharpness = min(d, 6) / max(variance, 0.05)
         slopes *= sharpness * (centres**2).sum() / max((centres.T * slopes).sum(), 1e-12)
         slopes = slopes.astype(np.float32, order="C")

@@ -11,7 +11,7 @@ from scipy import sparse, stats
 from scipy.special import log_softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from sbmcd.constants import MOVE_PSEUDO_COUNT, PSEUDO_COUNTS, RATE_SHAPES
+from sbmcd.constants import PSEUDO_COUNTS, RATE_SHAPES
 from sbmcd.model import merges
 from sbmcd.model.blocks import BlockCounts
 from sbmcd.model.counts import Counts
@@ -143,7 +143,7 @@ def test_a_node_moves_to_where_the_others_words_make_its_own_likeliest(seed):
     observed = Observations(no_edges(12), Counts.of(sparse.csr_array(counts), np.zeros(5, int)))
     moved = move_nodes(observed, labels, 1, counts.astype("f"), held=np.arange(12) > 0)
     others = np.eye(2)[labels[1:]]
-    sums = others.T @ counts[1:] + MOVE_PSEUDO_COUNT * 5 * counts.sum(0) / counts.sum()
+    sums = others.T @ counts[1:] + 5 * counts.sum(0) / counts.sum()
     odds = np.log(sums / sums.sum(1, keepdims=True)) @ counts[0] + np.log(others.sum(0) + 0.1)
     assert np.array_equal(moved[1:], labels[1:])
     assert odds[moved[0]] > odds.max() - 1e-2

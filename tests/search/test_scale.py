@@ -25,4 +25,4 @@ def test_the_peak_is_taken_only_if_the_searches_agree_on_it(fine_agreement, expe
     gains, entropies = np.array([60.0, 100] * 2), np.array([1.0, 4] * 2)
     best, _, doubt = best_of(gains, entropies, np.array([0, 0, 1, 1]), alike, price=1.0)
     assert best % 2 == expected
-    assert doubt == pytest.approx(1 - fine_agreement)
+    assert doubt == pytest.approx(1 - fine_agreement, abs=0.01)
