@@ -33,16 +33,18 @@ NAMING_SHARE = 0.8
 """Of the cost of naming, what the edges must pay when partitions are compared."""
 
 # The search
-PRICE_OF_DOUBT = 1.0
+PRICE_OF_DOUBT = 1.2
 """Under full doubt, a candidate's worth falls as this power of its number of communities."""
 AGREEMENT_POWER = 0.5
 """It rises as this power of the searches' agreement on it."""
-VOTE_POWER = 2.0
+VOTE_POWER = 4.0
 """A search's vote on a candidate falls as this power of what it gains against that one."""
 REACH = 1.5
 """It has no vote on a candidate whose entropy exceeds all of its own by this much."""
 PEAK = 0.95
 """Doubt is read from the candidates that have this share of the highest gain."""
+BREADTH = 0.7
+"""Candidates within about this times doubt^2 of the most log worth choose their most typical."""
 SAME = 0.98
 """The ARI from which two searches have found the same."""
 REPRODUCIBLE = 0.8

@@ -58,7 +58,7 @@ def best_of(
         return int(peak), float(agreement[peak]), 0.0
     doubt = 1 - agreement[gains >= C.PEAK].max()
     worth = np.log(gains) + C.AGREEMENT_POWER * np.log(agreement) - price * doubt * entropies
-    best = (alike @ np.exp((worth - worth.max()) / (doubt**2 + 1e-9))).argmax()
+    best = (alike @ np.exp((worth - worth.max()) / (C.BREADTH * doubt**2 + 1e-9))).argmax()
     return int(best), float(agreement[best]), float(doubt)
 
 
