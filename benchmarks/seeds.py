@@ -1,0 +1,42 @@
+"""How well different seeds agree with each other, for sbmcd and for Leiden.
+
+    python benchmarks/seeds.py DATA
+
+DATA is the folder that `quality.py` reads. The figure is the mean ARI, times 100, between three
+seeds, on each graph of the suite `featureless`.
+"""
+
+import argparse
+import json
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import peers
+import quality
+
+from sbmcd.metrics.agreement import partition_scores
+
+RUNNERS = partial(quality.run_sbmcd, []), partial(quality.run_peer, peers.leiden)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    suite = json.loads((data / "suites.json").read_text(encoding="utf-8"))["featureless"]
+    rows = []
+    for graph in suite["graphs"]:
+        rows.append([])
+        for run in RUNNERS:
+            found = (run(data / graph, suite, seed) for seed in range(3))
+            labels = [each @ np.arange(1, each.shape[1] + 1) for each in found]
+            alike = [partition_scores(a, b)["ari"] for a, b in combinations(labels, 2)]
+            rows[-1].append(100 * np.mean(alike))
+        print(graph, *np.round(rows[-1], 1), sep="\t", flush=True)
+    print("mean", *np.mean(rows, axis=0).round(1), sep="\t")
+
+
+if __name__ == "__main__":
+    main()
