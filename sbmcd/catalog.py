@@ -26,6 +26,8 @@ class LossRow:
     """What the network's output passes through when there is no start."""
     options: tuple[str, ...] = ()
     """Which of `LOSS_OPTIONS` it reads."""
+    signed: bool = False
+    """It is a block model's, and so takes a term for negative ties."""
     variational: bool = False
     """It is a whole autoencoder, which trains without a start and decodes edges itself."""
     settings: dict[str, Any] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class _Losses(dict[str, LossRow]):
 
 
 _SBM, _BASELINES = "sbmcd.neural.losses.sbm", "sbmcd.neural.losses.baselines"
-_likelihood = partial(LossRow, options=("regularizer", "negatives", "balanced"))
+_likelihood = partial(LossRow, options=("regularizer", "negatives", "balanced"), signed=True)
 _pairwise = partial(LossRow, binary=True, options=("negatives",))
 
 PAPER_LOSSES = {
@@ -54,7 +56,9 @@ PAPER_LOSSES = {
         f"{_SBM}:bernoulli_dc", "degree-corrected Bernoulli SBM", binary=True
     ),
     "poisson-dc": _likelihood(f"{_SBM}:poisson_dc", "degree-corrected Poisson SBM"),
-    "match": LossRow(f"{_SBM}:match", "graph matching (Eq. 15)", options=("regularizer",)),
+    "match": LossRow(
+        f"{_SBM}:match", "graph matching (Eq. 15)", options=("regularizer",), signed=True
+    ),
     "nocd": _pairwise(f"{_BASELINES}:nocd", "Bernoulli-Poisson (Eq. 17)", activation="relu"),
     "link": _pairwise(f"{_BASELINES}:link", "link prediction (Eq. 18)", activation="none"),
     "dmon": LossRow(f"{_BASELINES}:dmon", "modularity (Eq. 20)", options=("regularizer",)),

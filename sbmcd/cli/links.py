@@ -60,6 +60,8 @@ def links(
     if asked.pairs is not None:
         layout = Layout(comment=reading.comment, text_encoding=reading.text_encoding)
         pairs = read_pairs(open_source(asked.pairs, layout, observer), graph.ids, reading)
+    if graph.negative_edges:
+        observer.note("Scores are chances of a positive tie. Negative pairs are never suggested.")
     if dry_run:
         return
 

@@ -28,7 +28,7 @@ class EdgeList:
     """Positions in `ids`."""
     targets: np.ndarray
     weights: np.ndarray | None = None
-    """Finite and not negative."""
+    """Finite. A negative one is a tie against sharing a community."""
     directed: bool = False
 
     @classmethod
@@ -80,7 +80,7 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
         merged = "counted once (see --count-repeats)" if totals is None else "added to its weight"
         observer.note(f"Rows that repeat a pair, {merged}: {repeats:,}.")
     if totals is not None:
-        _check_weights(totals)
+        _check_weights(np.abs(totals))
 
     starts = np.searchsorted(arcs, np.arange(len(ids) + 1) << 32)
     starts = starts.astype(sparse.get_index_dtype(maxval=len(arcs)))
@@ -90,13 +90,28 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
         totals = arcs.view(np.float64)  # their memory is free now
         totals.fill(1)
     adjacency = sparse.csr_array((totals, columns, starts), (len(ids), len(ids)))
-    return Graph(ids, adjacency, edges.directed, weighted)
+    if totals.min(initial=1) > 0:
+        return Graph(ids, adjacency, edges.directed, weighted)
+    positive, negative = (_above_zero(each) for each in (adjacency, -adjacency))
+    if negative.nnz and not positive.nnz:
+        raise InputError(
+            "Every weight is negative, so no tie holds a community together. If the weights are "
+            "logarithms or costs, turn them into strengths, or give --unweighted."
+        )
+    return Graph(ids, positive, edges.directed, weighted, None, negative if negative.nnz else None)
+
+
+def _above_zero(matrix: sparse.csr_array) -> sparse.csr_array:
+    kept = matrix.copy()
+    kept.data[kept.data < 0] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 def _check_weights(totals: np.ndarray) -> None:
     if not np.isfinite(totals).all():
         raise InputError("The weights of a repeated pair add up to infinity. Scale them down.")
-    if len(totals) and not _LIGHTEST <= (top := totals.max()) <= _HEAVIEST:
+    if totals.any() and not _LIGHTEST <= (top := totals.max()) <= _HEAVIEST:
         raise InputError(
             f"The largest weight is {top:.3g}, and sums of weights are only safe if it is between "
             f"{_LIGHTEST} and {_HEAVIEST}. Rescale the weights; their unit changes nothing."
@@ -140,7 +155,7 @@ def _arcs(
         keep = rows != columns
         loops += len(keep) - int(np.count_nonzero(keep))
         if edges.weights is not None:
-            keep &= edges.weights[span] > 0
+            keep &= edges.weights[span] != 0
         if not keep.all():
             rows, columns = rows[keep], columns[keep]
         kept = slice(done, done := done + len(rows))

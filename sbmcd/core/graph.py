@@ -59,6 +59,8 @@ class Graph:
     directed: bool = False
     weighted: bool = False
     features: Features | None = None
+    negative: sparse.csr_array | None = None
+    """The strengths of the ties of negative weight, in the form of `adjacency`, if any."""
 
     @property
     def nodes(self) -> int:
@@ -66,8 +68,17 @@ class Graph:
 
     @property
     def edges(self) -> int:
-        """Distinct pairs; ordered pairs when directed."""
-        return self.adjacency.nnz if self.directed else self.adjacency.nnz // 2
+        """Distinct pairs of either sign; ordered pairs when directed."""
+        return self.adjacency.nnz // (1 if self.directed else 2) + self.negative_edges
+
+    @property
+    def negative_edges(self) -> int:
+        return 0 if self.negative is None else self.negative.nnz // (1 if self.directed else 2)
+
+    @property
+    def signed(self) -> sparse.csr_array:
+        """The weights with their signs."""
+        return self.adjacency if self.negative is None else self.adjacency - self.negative
 
     @cached_property
     def symmetric(self) -> sparse.csr_array:
@@ -76,8 +87,11 @@ class Graph:
 
     @cached_property
     def linked(self) -> np.ndarray:
-        """Which nodes have an edge."""
-        return np.diff(self.symmetric.indptr) > 0
+        """Which nodes have an edge of either sign."""
+        linked = np.diff(self.symmetric.indptr) > 0
+        if self.negative is not None:
+            linked |= self.negative.sum(axis=0) + self.negative.sum(axis=1) > 0
+        return linked
 
     def among(self, kept: np.ndarray) -> Self:
         """The subgraph of the marked nodes."""
@@ -87,7 +101,8 @@ class Graph:
             gaps = None if features.gaps is None else features.gaps[kept]
             features = replace(features, matrix=features.matrix[kept], gaps=gaps)
         ids, adjacency = self.ids.filter(kept), submatrix(self.adjacency, kept)
-        return replace(self, ids=ids, adjacency=adjacency, features=features)
+        negative = None if self.negative is None else submatrix(self.negative, kept)
+        return replace(self, ids=ids, adjacency=adjacency, features=features, negative=negative)
 
 
 def submatrix(adjacency: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:

@@ -55,11 +55,10 @@ class Network:
                 )
             return None
         for (source, target), weight in zip(self.ends, weights, strict=True):
-            if not (weight is None or (isinstance(weight, Real) and 0 <= float(weight) < np.inf)):
+            if not (weight is None or (isinstance(weight, Real) and np.isfinite(float(weight)))):
                 raise InputError(
                     f"graph: the edge from {self.nodes[source]!r} to {self.nodes[target]!r} weighs "
-                    f"{weight!r}, not a finite number from 0 up. "
-                    "Correct it, or give unweighted=True."
+                    f"{weight!r}, not a finite number. Correct it, or give unweighted=True."
                 )
         return np.array([1 if weight is None else weight for weight in weights], float)
 

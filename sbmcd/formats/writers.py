@@ -127,7 +127,7 @@ def _as_networkx(table: pa.Table, graph: Graph) -> Any:
         if len(memberships) < table.num_rows:
             lists = (" ".join(map(str, values)) for values in zip(*found, strict=True))
             network.nodes[node].update(zip(("communities", "confidences"), lists, strict=True))
-    arcs = graph.adjacency.tocoo() if graph.directed else sparse.triu(graph.adjacency)
+    arcs = graph.signed.tocoo() if graph.directed else sparse.triu(graph.signed)
     ends = [graph.ids.take(side).to_pylist() for side in (arcs.row, arcs.col)]
     if graph.weighted:
         network.add_weighted_edges_from(zip(*ends, arcs.data.tolist(), strict=True))

@@ -23,8 +23,11 @@ class BlockRates:
     def __init__(
         self, adjacency: sparse.csr_array, directed: bool, memberships: sparse.csr_array
     ) -> None:
-        """`memberships` is nodes x communities, with rows that sum to 1 or 0."""
-        self.arcs, self.directed = adjacency.sign(), directed
+        """`memberships` is nodes x communities, with rows that sum to 1 or 0.
+
+        A pair of negative weight adds to no rate, and is no candidate.
+        """
+        self.arcs, self.directed, self.ties = adjacency.sign().maximum(0), directed, adjacency
         counts = memberships.T @ self.arcs @ memberships
         self.counts = sparse.block_diag([counts, sparse.eye_array(1)], format="csr")
         padded = sparse.hstack([memberships, np.ones((memberships.shape[0], 1))], format="csr")
@@ -49,7 +52,7 @@ class BlockRates:
         They are those with the largest terms in their sums. Where each node has one community, a
         rate is all but one term.
         """
-        nodes, arcs = self.arcs.shape[0], self.arcs.tocoo()
+        nodes, arcs = self.arcs.shape[0], self.ties.tocoo()
         wanted, taken = 2 * count + _SPARE_CANDIDATES, arcs.row.astype(np.int64) * nodes + arcs.col
         found, terms = np.empty(0, np.int64), self._by_falling_term()
         while len(found) < wanted and (batch := list(islice(terms, wanted + len(found)))):

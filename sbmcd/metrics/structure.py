@@ -1,4 +1,7 @@
-"""Scores of a partition that need only the graph. The label -1 is a group like any other."""
+"""Scores of a partition that need only the graph. The label -1 is a group like any other.
+
+Negative ties are left out.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +20,7 @@ _ARCS_AT_ONCE = 1 << 18
 
 def modularity(graph: Graph, labels: np.ndarray) -> float:
     """Newman's weighted modularity, in Leicht and Newman's form when the graph is directed."""
-    if not graph.edges:
+    if not graph.adjacency.nnz:
         return 0.0
     inside, leaving, arriving = _totals(graph, as_groups(labels))
     total = leaving.sum()
@@ -59,7 +62,7 @@ def description_length(graph: Graph, labels: np.ndarray) -> DescriptionLength:
     labels = as_groups(labels)
     n, arcs = graph.nodes, graph.adjacency
     sizes = np.bincount(labels)
-    k = len(sizes)
+    k, edges = len(sizes), graph.edges - graph.negative_edges
     counts, within = _block_counts(arcs, labels, k)
 
     sides = [np.diff(arcs.indptr)]  # the degrees: out, then in if directed
@@ -82,7 +85,7 @@ def description_length(graph: Graph, labels: np.ndarray) -> DescriptionLength:
 
     nats = {
         "partition": np.log(n) + log_choose(n - 1, k - 1) + gammaln(n + 1) - orders,
-        "edge_counts": log_choose(cells + graph.edges - 1, graph.edges),
+        "edge_counts": log_choose(cells + edges - 1, edges),
         "degrees": degrees,
         "adjacency": stubs - wirings,
     }

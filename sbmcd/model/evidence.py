@@ -12,6 +12,7 @@ from sbmcd.core.membership import renumber
 from sbmcd.model.counts import Counts
 from sbmcd.model.edges import Edges
 from sbmcd.model.measurements import Measurements
+from sbmcd.model.opposition import Opposition
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Evidence:
     """Log Bayes factors against one community. No term has a weight."""
 
     edges: float = 0.0
+    """Of which pairs are linked, by positive ties and by negative ones."""
     weights: float = 0.0
     features: float = 0.0
     naming: float = 0.0
@@ -51,6 +53,7 @@ class Observations:
     edges: Edges
     counts: Counts | None = None
     measurements: Measurements | None = None
+    opposition: Opposition | None = None
 
     def __len__(self) -> int:
         return len(self.edges.graph)
@@ -62,10 +65,12 @@ class Observations:
         kinds = self.counts, self.measurements
         features = float(sum(kind.evidence(labels) for kind in kinds if kind))
         naming = naming_cost(labels)
-        if self.edges and not self.edges.linked.all():
+        linked = self.edges.linked | (self.opposition.linked if self.opposition else False)
+        if self.edges and not linked.all():
             # Nodes without an edge can be left unnamed, at the loss of what the features bring.
-            naming = min(naming, naming_cost(labels[self.edges.linked]) + features)
+            naming = min(naming, naming_cost(labels[linked]) + features)
         edges = self.edges.blocks.merged(labels).evidence
+        edges += self.opposition.evidence(labels) if self.opposition else 0
         return Evidence(edges, self.edges.weight_evidence(labels), features, naming)
 
 

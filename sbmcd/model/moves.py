@@ -3,6 +3,7 @@
 The edges have a rate inside each community and one between all. A node is judged by the sums of
 the other nodes, since its own words would always hold it where it is. It weighs only its own
 community, its neighbours' and those nearest in features, so the work hardly grows with k.
+Negative ties lead to no community, so where there are any, it weighs the largest few as well.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ from sbmcd.core.membership import renumber
 from sbmcd.model.evidence import Observations
 
 _SETTLED = 0.002
+_LARGEST = 8
 _NO_COUNTS = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
@@ -34,12 +36,16 @@ def move_nodes(
         nearby = np.zeros((len(labels), 0), np.int32)
         if points is not None:
             nearby = several_nearest(points, means(points, labels)[0], 2)
+        if observed.opposition:
+            largest = np.argsort(-np.bincount(labels + 1)[1:], kind="stable")[:_LARGEST]
+            nearby = np.hstack([nearby, np.tile(largest, (len(labels), 1))], dtype=np.int32)
         moved = labels.astype(np.int32)
         moves = _sweep(
             free,
             moved,
             nearby,
             *_edge_terms(observed, labels),
+            *_opposition_terms(observed, labels),
             *_count_terms(observed, labels),
             *_measurement_terms(observed, labels),
         )
@@ -63,6 +69,16 @@ def _edge_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray,
     sizes = np.bincount(labels + 1)[1:]
     table = np.log(inner / outer) + offsets, slopes, price * (inner - outer), sizes, *volumes
     return *edges.graph.arrays, edges.weights, np.column_stack(table)
+
+
+def _opposition_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The negative ties' graph, the communities' volumes in it, and then what a tie costs and
+    what a unit of expected ties earns."""
+    if (opposition := observed.opposition) is None:
+        return *_NO_COUNTS[:2], np.zeros(0), np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(2)
+    cost, reward = opposition.odds(labels)
+    prices = np.array([cost, reward * opposition.graph.price(1.0)])
+    return *opposition.graph.arrays, opposition.volumes(labels), prices
 
 
 def _count_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -92,6 +108,12 @@ def _sweep(
     degrees: np.ndarray,
     weights: np.ndarray,
     blocks: np.ndarray,
+    foe_starts: np.ndarray,
+    foes: np.ndarray,
+    ties: np.ndarray,
+    foe_degrees: np.ndarray,
+    foe_volumes: np.ndarray,
+    foe_prices: np.ndarray,
     count_starts: np.ndarray,
     columns: np.ndarray,
     counts: np.ndarray,
@@ -118,6 +140,14 @@ def _sweep(
             pull[group] += arcs[link] * blocks[group, 0]
             if len(weights):
                 pull[group] += weights[link] * blocks[group, 1]
+        if len(foes):
+            for link in range(foe_starts[node], foe_starts[node + 1]):
+                group = labels[foes[link]]
+                pull[group] -= (seen_by[group] == node) * ties[link] * foe_prices[0]
+            for group in options[:count]:
+                for way in range(2):
+                    others = foe_volumes[group, way] - (group == own) * foe_degrees[node, way]
+                    pull[group] += foe_prices[1] * foe_degrees[node, 1 - way] * others
         sent, received, top = degrees[node, 0], degrees[node, 1], -np.inf
         for group in options[:count]:
             is_own = group == own
@@ -142,6 +172,9 @@ def _sweep(
             for column, amount in enumerate((1.0, sent, received)):
                 blocks[best, 3 + column] += amount
                 blocks[own, 3 + column] -= amount * (own >= 0)
+            for way in range(2 if len(foes) else 0):
+                foe_volumes[best, way] += foe_degrees[node, way]
+                foe_volumes[own, way] -= foe_degrees[node, way] * (own >= 0)
     return moves
 
 

@@ -10,6 +10,7 @@ from sbmcd.model.counts import Counts
 from sbmcd.model.edges import Edges
 from sbmcd.model.evidence import Observations
 from sbmcd.model.measurements import Measurements
+from sbmcd.model.opposition import Opposition
 from sbmcd.preprocess.components import most_components
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.sampling import sample_of
@@ -19,12 +20,14 @@ from sbmcd.preprocess.scaling import Scaling
 def observe(prepared: Prepared) -> Observations:
     graph, scaling = prepared.graph, prepared.scaling
     edges = Edges.of(graph.adjacency, graph.directed)
+    opposition = Opposition.of(graph.negative, graph.directed)
     if scaling is None or graph.features is None:
-        return Observations(edges)
+        return Observations(edges, opposition=opposition)
     return Observations(
         edges,
         _counts(graph.features, scaling, prepared.described) if scaling.is_count.any() else None,
         None if scaling.is_count.all() else _measurements(prepared, graph.features, scaling),
+        opposition,
     )
 
 

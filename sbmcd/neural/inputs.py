@@ -34,6 +34,8 @@ class Target:
     """Of the start's evidence. It sets the balance between the two."""
     entropy_price: float = 0.0
     """What a nat of the communities' entropy costs, as a share of the start's gain."""
+    negative: sparse.csr_array | None = None
+    """The strengths of the negative ties, if there are any."""
 
 
 @dataclass(frozen=True)

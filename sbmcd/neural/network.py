@@ -19,6 +19,7 @@ from sbmcd.neural.correction import Correction, entropy, feature_loss, relative
 from sbmcd.neural.device import resolve_device
 from sbmcd.neural.encoders.neighbours import Neighbours
 from sbmcd.neural.inputs import Inputs, Target, Validation, Weights
+from sbmcd.neural.losses.signed import opposition
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
 from sbmcd.neural.primitives.shard import WHOLE, Shard
@@ -122,7 +123,8 @@ class Network:
         features = self.inputs.features
         if nodes is not None:
             arcs, components = target.arcs[nodes][:, nodes], target.components[nodes]
-            target = replace(target, arcs=arcs, components=components)
+            negative = None if target.negative is None else target.negative[nodes][:, nodes]
+            target = replace(target, arcs=arcs, components=components, negative=negative)
             features = None if features is None else features[nodes]
             rows = torch.tensor(np.flatnonzero(nodes), device=self.device)
 
@@ -147,7 +149,7 @@ class Network:
         )
         if isinstance(self.module, VGAE):
             return self.module.objective(graph, features)
-        edge_loss = loss_function(settings, graph)
+        edge_loss = self._signed(loss_function(settings, graph), target, shard)
         if not isinstance(self.module, Correction):
             return edge_loss
         known = torch.tensor(shard.own(target.components), device=self.device)
@@ -155,6 +157,7 @@ class Network:
         edges, weight = 1 - target.feature_share, C.FEATURE_LOSS_WEIGHT * target.feature_share
         with torch.no_grad():
             plain = loss_function(replace(settings, regularizer=0.0), graph)
+            plain = self._signed(plain, target, shard)
             scale = edges / (edges + weight) * relative(plain, current(), graph)
             if weight:
                 weight *= relative(of_features, current(), graph) / (edges + weight)
@@ -166,6 +169,17 @@ class Network:
             return loss + target.entropy_price * entropy(memberships, graph)
 
         return objective
+
+    def _signed(
+        self, loss: Callable[[Tensor], Tensor], target: Target, shard: Shard
+    ) -> Callable[[Tensor], Tensor]:
+        """With the negative ties' term, if the loss is a block model's. Both are per arc."""
+        ties = target.negative
+        if ties is None or not ties.nnz or not LOSSES[self.settings.loss].signed:
+            return loss
+        negative = GraphSums(ties, self.rng, self.device, shard=shard)
+        weight = float(ties.sum()) / max(target.arcs.nnz, 1)
+        return lambda memberships: loss(memberships) + weight * opposition(memberships, negative)
 
 
 def _encoder(inputs: Inputs, width: int, settings: Settings, rng: np.random.Generator) -> nn.Module:

@@ -20,7 +20,7 @@ from sbmcd.preprocess.neighbours import neighbour_graph
 from sbmcd.preprocess.node_inputs import NodeInputs
 from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.scaling import Scaling
-from sbmcd.preprocess.weights import Tempering, varies
+from sbmcd.preprocess.weights import Tempering, as_counts, varies
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,12 @@ class Prepared:
         """The arcs without direction."""
         arcs = self.adjacency
         return (arcs + arcs.T).tocsr() if self.graph.directed else arcs
+
+    @cached_property
+    def negative(self) -> sparse.csr_array | None:
+        """The negative ties' strengths, as counts."""
+        ties = self.graph.negative
+        return single(as_counts(ties)) if ties is not None and ties.nnz else None
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -103,7 +109,8 @@ class Preparation:
 
     def apply(self, graph: Graph, known: np.ndarray) -> Prepared:
         if self.ignores_direction:
-            graph = replace(graph, adjacency=graph.symmetric / 2, directed=False)
+            negative = None if graph.negative is None else graph.negative + graph.negative.T
+            graph = replace(graph, adjacency=graph.symmetric / 2, negative=negative, directed=False)
         nobody, nothing = np.zeros(graph.nodes, bool), np.empty((graph.nodes, 0), np.float32)
         prepared = Prepared(graph, self.arcs(graph), known, nothing, nobody, nobody)
         if self.node_inputs:

@@ -39,6 +39,11 @@ class Tempering:
         return with_values(adjacency, np.rint(self.unit * np.exp(logs) * 2**14) / 2**14)
 
 
+def as_counts(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """Tempered, but never spread wider than they were."""
+    return Tempering.fit(adjacency, min(float(np.log(adjacency.data).std()), 1)).apply(adjacency)
+
+
 def varies(adjacency: sparse.csr_array) -> bool:
     """Whether the weights differ by more than rounding."""
     return bool(adjacency.nnz and adjacency.data.max() > (1 + 1e-9) * adjacency.data.min())

@@ -38,6 +38,8 @@ def verdict(facts: dict[str, Any]) -> list[str]:
     if facts["agreement"] is not None:
         trials = facts["settings"]["trials"]
         lines.append(f"Agreement between {trials} trials (mean NMI): {facts['agreement']:.3f}.")
+    if facts["negative_edges"]:
+        lines.append("Modularity, profiles and drawings show only the positive ties.")
     if facts["overlapping_nodes"]:
         lines.append(f"Nodes in several communities: {facts['overlapping_nodes']:,}.")
     if facts["unplaced_nodes"]:

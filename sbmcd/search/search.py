@@ -23,6 +23,7 @@ from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.budget import SWEEPS, Budget
 from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
 from sbmcd.search.scale import Choice, choose
+from sbmcd.search.signed_view import SignedView
 from sbmcd.search.views import EdgeView, PointView, View
 
 
@@ -54,14 +55,17 @@ class Search:
     @cached_property
     def components(self) -> np.ndarray:
         """In a symmetric matrix the strong ones are the weak ones, and need no transpose."""
-        return connected_components(self.observed.edges.graph.links, connection="strong")[1]
+        links, opposition = self.observed.edges.graph.links, self.observed.opposition
+        links = links + opposition.graph.links if opposition else links
+        return connected_components(links, connection="strong")[1]
 
     def among(self, kept: np.ndarray) -> Self:
         """The search of the marked nodes by their edges alone."""
         if kept.all() and self.features is None:
             return self
         adjacency = submatrix(self.adjacency, kept)
-        observed = Observations(Edges.of(adjacency, self._directed))
+        opposition = self.observed.opposition.among(kept) if self.observed.opposition else None
+        observed = Observations(Edges.of(adjacency, self._directed), opposition=opposition)
         return replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
 
     def evidence(self, labels: np.ndarray) -> Evidence:
@@ -162,6 +166,8 @@ class Search:
             graphs = [Tempering.fit(self.adjacency).apply(self.adjacency)]
             graphs += [self.observed.edges.blocks.arcs] if len(self.observed.edges.weights) else []
             views += [EdgeView(g, self._directed, self.general, budget) for g in graphs]
+        if self.observed.opposition:
+            views.append(SignedView(self.observed.edges, self.observed.opposition, budget))
         if self.features is not None and self.smoothed is not None:
             points = [("both" if views else "features", self.smoothed), ("features", self.features)]
             views += in_threads(lambda named: PointView(*named, budget), points)

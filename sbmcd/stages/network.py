@@ -107,16 +107,18 @@ def training_data(
 
     `balance` is the features' share of the evidence, and the price of entropy.
     """
-    arcs, components = prepared.adjacency, prepared.components
+    arcs, components, negative = prepared.adjacency, prepared.components, prepared.negative
     damping = np.maximum(prepared.degrees, 1e-9) ** -0.5
     if is_large(prepared.links):
         around, own = inputs.start
         groups = np.where(own.any(axis=1), own.argmax(axis=1), -1)
-        sample = job.team.led(lambda: TrainingSample.of(inputs.links, groups, around, rng), rng)
+        ties = inputs.links if negative is None else inputs.links + negative
+        sample = job.team.led(lambda: TrainingSample.of(ties, groups, around, rng), rng)
         if (among := sample.arcs(arcs)).nnz:
             nodes, arcs = sample.nodes, among
             links = sample.arcs(inputs.links)
             inputs = Inputs(inputs.values[nodes], links, (around[nodes], own[nodes]))
             components, damping = components[nodes], damping[nodes]
+            negative = None if negative is None else sample.arcs(negative)
     damped = scaled(arcs, damping, damping)
-    return inputs, Target(damped / damped.data.mean(), components, *balance)
+    return inputs, Target(damped / damped.data.mean(), components, *balance, negative)

@@ -1,7 +1,7 @@
 """The search's partition, kept in a form that also places the nodes of another graph."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from sbmcd.core.membership import one_hot, renumber
 from sbmcd.model.columns import WIDTH, fold, spread
 from sbmcd.model.mean_field import Context, log_rates
 from sbmcd.model.observing import observe
+from sbmcd.model.opposition import Opposition
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.smoothing import Smoothing
@@ -82,6 +83,8 @@ class Start:
     discriminant_weight: float = 0.0
     checksum: int | None = None
     """Of the graph of the fit."""
+    aversion: float | None = None
+    """The log odds that a negative tie takes from its other end's community, if the fit had any."""
 
     @classmethod
     def fit(cls, prepared: Prepared, partition: Partition, assortative: bool) -> Self:
@@ -95,7 +98,9 @@ class Start:
         weight = 0.0 if folded else C.LDA * feature_share
         rates = rates.astype(np.float32, order="C")
         by_features = (discriminant, weight, _checksum(prepared)) if discriminant else ()
-        return cls(labels, columns, folded or by_neighbours, C.LOYALTY, rates, *by_features)
+        start = cls(labels, columns, folded or by_neighbours, C.LOYALTY, rates, *by_features)
+        opposition = Opposition.of(prepared.graph.negative, prepared.graph.directed)
+        return replace(start, aversion=opposition.odds(labels)[0]) if opposition else start
 
     def apply(self, prepared: Prepared) -> Started:
         """A new node takes its neighbours' label, or failing that the one that its features say."""
@@ -114,6 +119,9 @@ class Start:
         context = Context(prepared.adjacency, prepared.graph.directed, prepared.components)
         messages = context.messages(self.members(labels).toarray())
         messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
+        if self.aversion and (foes := Opposition.of(prepared.graph.negative, context.directed)):
+            heard = C.HEARD * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
+            logits = logits - self.aversion * heard * foes.surplus(self.members(labels).toarray())
         logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
         return Started(labels, logits, (np.float32(self.loyalty) * self.members(own)).toarray())
 

@@ -25,7 +25,7 @@ from sbmcd.formats.trials import Trial
 from sbmcd.neural.inputs import Validation
 from sbmcd.neural.objective import resolve_loss
 from sbmcd.workflows.evaluate import against_graph, against_truth
-from sbmcd.workflows.fit import check, fit
+from sbmcd.workflows.fit import blind_spots, check, fit
 from sbmcd.workflows.inductive import Split, cut
 from sbmcd.workflows.predict import predict
 
@@ -46,6 +46,8 @@ def compare(
         raise InputError("The graph has no edge, so there is no loss to compare.")
     for settings in comparison.rows:
         check(graph, settings, machine)
+    for note in dict.fromkeys(n for row in comparison.rows for n in blind_spots(graph, row)):
+        observer.note(note)
     if truth is not None:  # Ids that do not match are refused now, and not after the first fit.
         one_group = Membership.from_labels(graph.ids, np.zeros(graph.nodes, int))
         against_truth(one_group, truth, observer=observer)
@@ -109,7 +111,7 @@ def _digest(graph: Graph, truth: Membership | None, comparison: Comparison) -> s
     protocol = comparison.validation_share, comparison.test_share, comparison.stop_on
     ids = [each.ids.to_pylist() for each in (graph, truth) if each is not None]
     digest = hashlib.sha256(json.dumps([__version__, graph.directed, protocol, ids]).encode())
-    for matrix in (graph.adjacency, *(each.matrix for each in (graph.features, truth) if each)):
+    for matrix in (graph.signed, *(each.matrix for each in (graph.features, truth) if each)):
         arrays = (
             (matrix.indptr, matrix.indices, matrix.data) if sparse.issparse(matrix) else [matrix]
         )

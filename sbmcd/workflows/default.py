@@ -95,8 +95,10 @@ def _refine(
     is, and then the start's.
     """
     untrained = started.logits + started.own
+    # Mean-field inference hears only the positive ties, and would undo what the negative say.
+    may_refine = job.settings.refine and prepared.negative is None
     for logits in [untrained] if trained is None else [trained, untrained]:
-        for refines in [True, False] if job.settings.refine else [False]:
+        for refines in [True, False] if may_refine else [False]:
             refinement, memberships = None, probabilities(logits)
             if refines:
                 refinement, memberships = Refinement.fit(prepared, logits, partition.feature_share)

@@ -53,6 +53,8 @@ def against_graph(found: Membership, graph: Graph, observer: Observer = SILENT) 
         observer.note(f"Counted as one group, having no community: {unplaced:,} of the nodes.")
     if found.overlapping:
         observer.note("Scores from the edges use each node's strongest community.")
+    if graph.negative_edges:
+        observer.note("Scores from the edges leave out the negative ties.")
     length = description_length(graph, labels)
     return {
         "modularity": modularity(graph, labels),

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from sbmcd.catalog import LOSSES
 from sbmcd.compute.threads import on_machine
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
@@ -25,12 +26,27 @@ def check(graph: Graph, settings: Settings, machine: Machine, team: Team = ALONE
         raise InputError("The processes have different settings. Give all the same flags.")
     if settings.node_inputs != "auto" and graph.features is not None:
         raise InputError("--node-inputs stands in for missing features. Give it or --features.")
+    if graph.negative_edges and not (settings.has_start or LOSSES[settings.loss].signed):
+        raise InputError(
+            f"{settings.loss} cannot use negative weights, and the graph has "
+            f"{graph.negative_edges:,}. Choose a block model's loss, or remove those edges."
+        )
     if settings.uses_network or machine.device not in ("auto", "cpu"):
         from sbmcd.neural.device import resolve_device
         from sbmcd.neural.objective import resolve_loss
 
         resolve_device(machine.device, 0, team)
         resolve_loss(settings.loss)
+
+
+def blind_spots(graph: Graph, settings: Settings) -> list[str]:
+    """The parts of a fit that cannot use the graph's negative ties."""
+    parts = {
+        f"The {settings.loss} loss": settings.uses_network and not LOSSES[settings.loss].signed,
+        "The search for further memberships": settings.overlap and settings.has_start,
+    }
+    blind = [part for part, applies in parts.items() if applies and graph.negative_edges]
+    return [f"{part} cannot use negative ties. The search for communities does." for part in blind]
 
 
 def fit(
@@ -47,6 +63,8 @@ def fit(
     recipe = fit_from_start if settings.has_start else fit_from_scratch
     if not graph.edges:
         observer.note("With no edges, each node is linked to its nearest in features.")
+    for note in blind_spots(graph, settings):
+        observer.note(note)
     with on_machine(machine, team):
         seeds = range(settings.seed, settings.seed + settings.trials)
         results = [recipe(graph, job, np.random.default_rng(seed)) for seed in seeds]

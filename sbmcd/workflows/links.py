@@ -27,7 +27,9 @@ def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:
         raise InputError("The graph has no edge, so nothing tells how likely one is.")
     if not model.settings.variational:
         memberships = predict.predict(model, graph, machine).softened(graph).matrix
-        return BlockRates(graph.adjacency, graph.directed, memberships)
+        return BlockRates(graph.signed, graph.directed, memberships)
+    if graph.negative_edges:
+        raise InputError(f"{model.settings.loss} cannot use negative weights. Remove those edges.")
     job = Job(model.settings, machine.device)
     vectors = predict.plain_outputs(model, predict.prepare(model, graph), job)
     return InnerProducts(graph.adjacency, graph.directed, vectors.astype(np.float64))

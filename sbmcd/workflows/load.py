@@ -57,7 +57,7 @@ def _check_shared(graph: Graph, team: Team) -> None:
     """Refuses what the members would fail to agree on, and so wait for each other for ever."""
     if graph.nodes < team.size:
         raise InputError(f"{team.size} processes cannot share {graph.nodes} nodes. Start fewer.")
-    arcs = graph.adjacency
+    arcs = graph.signed
     checksums = [zlib.crc32(array.data) for array in (arcs.indptr, arcs.indices, arcs.data)]
     own = checksums, graph.directed, graph.features and graph.features.encoding
     if any(other != own for other in team.each(own)):
@@ -98,6 +98,7 @@ def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
         return
     kind = "directed" if graph.directed else "undirected"
     kind += ", weighted" if graph.weighted else ""
+    kind += f", {graph.negative_edges:,} negative" if graph.negative_edges else ""
     alone = graph.nodes - np.count_nonzero(graph.linked)
     without = f"; nodes without an edge: {alone:,}" if alone else ""
     observer.note(f"Read {graph.nodes:,} nodes and {graph.edges:,} edges ({kind}){without}.")

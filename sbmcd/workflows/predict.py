@@ -52,6 +52,11 @@ def prepare(model: Model, graph: Graph) -> Prepared:
     if graph.directed != model.directed:
         kind = "directed" if model.directed else "undirected"
         raise InputError(f"The model is for {kind} graphs, and this graph is not one.")
+    if graph.negative_edges and model.start and model.start.aversion is None:
+        raise InputError(
+            "The model was fitted without negative weights, and this graph has "
+            f"{graph.negative_edges:,}. Fit it anew, or remove those edges."
+        )
     if model.encoding is None:
         graph = replace(graph, features=None)
     elif graph.features is None:

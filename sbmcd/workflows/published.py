@@ -34,7 +34,7 @@ def fit_from_scratch(graph: Graph, job: Job, rng: np.random.Generator) -> Result
         inputs = plain_inputs(prepared, settings, graph.nodes)
     seconds = {"start": time.perf_counter() - began}
 
-    target = Target(prepared.adjacency, prepared.components)
+    target = Target(prepared.adjacency, prepared.components, negative=prepared.negative)
     network, training = TrainedNetwork.fit(inputs, target, width, job, rng)
     seconds["train"], began = training.seconds, time.perf_counter()
 
@@ -44,7 +44,7 @@ def fit_from_scratch(graph: Graph, job: Job, rng: np.random.Generator) -> Result
             prototypes = led(lambda: _prototypes(prepared, outputs, codes, job, rng), rng)
         logits = prototypes.apply(outputs) if prototypes else outputs
         refinement, memberships = None, probabilities(logits)
-        if settings.refine:
+        if settings.refine and prepared.negative is None:
             refinement, memberships = led(lambda: Refinement.fit(prepared, logits, 0.0))
         beliefs = Beliefs(prepared, memberships)
         labelling = Labelling.fit(beliefs, settings, rng)

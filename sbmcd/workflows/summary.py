@@ -22,6 +22,7 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "version": __version__,
         "nodes": graph.nodes,
         "edges": graph.edges,
+        "negative_edges": graph.negative_edges,
         "directed": graph.directed,
         "weighted": graph.weighted,
         "feature_columns": graph.features.matrix.shape[1] if graph.features else 0,

@@ -175,7 +175,7 @@ def test_saves_a_report_and_a_plot(fitted, tmp_path):
         (lambda: detector().predict(EDGES), "Call fit or load first"),
         (lambda: read_graph(), "nothing to read"),
         (lambda: read_graph(object()), "this object is not a matrix"),
-        (lambda: read_graph(-np.eye(3)), "not a finite number from 0 up"),
+        (lambda: read_graph(np.full((3, 3), np.inf)), "not a finite number"),
         (lambda: read_graph(np.ones((3, 3)), np.arange(3)), "not a vector"),
         (lambda: read_graph(nx.Graph([(1, "1")])), "both written '1'"),
         (lambda: read_graph(nx.Graph([(0, 1, {"weight": "x"})])), "weighs 'x'"),

@@ -108,8 +108,8 @@ def test_an_odd_cell_is_read_alike_in_any_block(separator, row, column, cell):
 
 def test_errors_far_down_name_their_line(tmp_path):
     path = tmp_path / "edges.csv"
-    path.write_text("\n".join(["source,target,weight", *lines_of(","), "3,n1,-2.50", "4,n1,1"]))
-    with pytest.raises(InputError, match=r"line 42: '-2\.50' in weight is a negative weight"):
+    path.write_text("\n".join(["source,target,weight", *lines_of(","), "3,n1,-inf", "4,n1,1"]))
+    with pytest.raises(InputError, match=r"line 42: '-inf' in weight is not a finite number"):
         load_graph(str(path), None, ReadOptions())
 
 

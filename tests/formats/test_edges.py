@@ -248,7 +248,7 @@ def test_matrices_without_names(files):
         ("ann,\nbob,cy\nann,cy\n", ["line 1", "empty"]),
         (CLEAN + "\ncy\n", ["line 6", "3 fields"]),
         (CLEAN + "cy,di,1,5\n", ["line 5", "found 4"]),
-        (CLEAN + "cy,di,-0.8\n", ["line 5", "-0.8", "negative"]),
+        (CLEAN + "cy,di,-inf\n", ["line 5", "-inf", "finite"]),
         (CLEAN + "cy,di,inf\n", ["line 5", "finite"]),
         (CLEAN + "cy,di,\n", ["line 5", "finite"]),
         (BODY + "cy,di,heavy\n", ["line 4", "heavy"]),

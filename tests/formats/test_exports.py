@@ -47,7 +47,7 @@ def test_ucinet(files, text):
         ("dl nr=2 nc=1\ndata:\n1 1", "one set of nodes"),
         ("dl n=2\ndata:\n0 1 1", "4 cells, but there are 3"),
         ("dl n=2 format=el1\ndata:\n1 2\n1 3", "line 4: '3'"),
-        ("dl n=2 format=el1\ndata:\n1 2 -1", "line 3: '-1' is not a weight"),
+        ("dl n=2 format=el1\ndata:\n1 2 inf", "line 3: 'inf' is not a weight"),
         ("dl n=2\nlabels: a b c\ndata:\n0 1 1 0", "2 distinct labels"),
     ],
 )

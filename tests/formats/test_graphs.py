@@ -44,7 +44,7 @@ def test_graphml_defaults_nesting_and_mixed_edges(files):
     <edge source="b" target="a"><data key="w">5</data></edge></graph></node>
     <edge source="a" target="c"/></graph></graphml>"""
     assert files.edges(text, "g.graphml") == {("b", "a"): 5, ("a", "c"): 3, ("c", "a"): 3}
-    assert "line 3" in files.refusal(text.replace(">5<", ">-5<"), "g.graphml")
+    assert "line 3" in files.refusal(text.replace(">5<", ">inf<"), "g.graphml")
 
 
 def test_xml_entities_are_refused(files):
@@ -122,8 +122,8 @@ def test_an_array_of_edges(files):
 def test_unsound_matrices(files):
     np.save(files.path("a.npy"), np.array([{"a": 1}]), allow_pickle=True)
     assert "pickle" in files.refusal(name="a.npy")
-    np.save(files.path("a.npy"), -MATRIX)
-    assert "-1.5 in row 0, column 1" in files.refusal(name="a.npy")
+    np.save(files.path("a.npy"), np.where(MATRIX, np.inf, 0))
+    assert "inf in row 0, column 1" in files.refusal(name="a.npy")
     np.save(files.path("a.npy"), np.ones((5, 4)))
     assert "square" in files.refusal(name="a.npy")
     np.savez(

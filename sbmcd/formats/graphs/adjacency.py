@@ -38,8 +38,7 @@ def read_adjacency(table: Table, options: ReadOptions) -> EdgeList | None:
     columns = []
     for index in range(first, table.width):
         values = np.where(is_missing(table.column(index)), 0, read_numbers(table, index))
-        bad = ~np.isfinite(values) | (values < 0)
-        table.refuse(bad, index, "is not a weight: a finite number from 0 up. Correct it.")
+        table.refuse(~np.isfinite(values), index, "is not a weight: a finite number. Correct it.")
         columns.append(sparse.csr_array(values[order][None, :]))
     matrix = sparse.vstack(columns).T.tocsr()
 
@@ -60,7 +59,7 @@ def matrix_edges(
     source.note(f"read as an adjacency matrix{named}.")
     edges = EdgeList.from_matrix(matrix, ids, options.directed)
     if options.unweighted and edges.weights is not None:
-        kept = edges.weights > 0
+        kept = edges.weights != 0
         return replace(
             edges, sources=edges.sources[kept], targets=edges.targets[kept], weights=None
         )

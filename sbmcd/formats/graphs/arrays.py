@@ -39,15 +39,15 @@ def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
 
 
 def _sound(source: Source, matrix: Matrix) -> Matrix:
-    values = stored(matrix)
-    bad = ~np.isfinite(values) | (values < 0)
-    refuse_values(source, matrix, bad, "is not a finite number from 0 up. Correct it.")
+    bad = ~np.isfinite(stored(matrix))
+    refuse_values(source, matrix, bad, "is not a finite number. Correct it.")
     return matrix
 
 
 def _between_numbers(
     source: Source, ends: np.ndarray, weights: np.ndarray | None, options: ReadOptions
 ) -> EdgeList:
+    refuse_values(source, ends[:, :2], ends[:, :2] < 0, "is not a node's number. Correct it.")
     weights = None if weights is None or options.unweighted else weights.astype(float)
     kind = "edges" if weights is None else "weighted edges"
     source.note(f"read as a list of {kind} between numbered nodes.")

@@ -167,8 +167,8 @@ def _tabulated(
 
 def _weight(source: Source, word: str, line: int) -> float:
     try:
-        if 0 <= (weight := float(word)) < np.inf:
+        if np.isfinite(weight := float(word)):
             return weight
     except ValueError:
         pass
-    raise source.error(f"'{word[:40]}' is not a weight: a finite number from 0 up.", line)
+    raise source.error(f"'{word[:40]}' is not a weight: a finite number.", line)

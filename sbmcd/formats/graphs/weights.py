@@ -22,7 +22,7 @@ def read_weights(
     table: Table,
     options: ReadOptions,
     ends: tuple[int, int],
-    usual: Sequence[str] = (WEIGHT_NAMES,),
+    usual: Sequence[str] = (WEIGHT_NAMES, "sign"),
     default: float | None = None,
 ) -> tuple[np.ndarray | None, str]:
     """Each row's weight, if there are any, and where they come from in words.
@@ -51,7 +51,6 @@ def read_weights(
         weights = np.where(matches(table.column(index), ""), default, weights)
     remedy = "Correct it, or give --unweighted."
     table.refuse(~np.isfinite(weights), index, f"is not a finite number. {remedy}")
-    table.refuse(weights < 0, index, f"is a negative weight. {remedy}")
     return weights, f"weighted by {table.name(index)}"
 
 
