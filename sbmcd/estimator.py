@@ -262,7 +262,7 @@ class CommunityDetector:
         self, graph: GraphLike, features: FeaturesLike, reading: dict[str, Any]
     ) -> tuple[Given, Assignment]:
         model = self._model
-        options = from_keywords(ReadOptions, reading).or_directed(model.directed)
+        options = from_keywords(ReadOptions, reading).or_like(model.directed, bool(model.sides))
         given = load_objects(graph, features, options, encoding=model.encoding)
 
         from sbmcd.workflows.predict import predict

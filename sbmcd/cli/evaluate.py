@@ -1,6 +1,7 @@
 """`sbmcd eval`."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -74,6 +75,8 @@ def evaluate(
     if edges is not None:
         from sbmcd.workflows.load import load_graph
 
+        if len(communities.sides) == 2 and reading.two_mode is None:
+            reading = replace(reading, two_mode=True)
         graph = load_graph(edges, None, reading, terminal)
         scores = against_graph(communities, graph, terminal) | scores
 

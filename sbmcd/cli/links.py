@@ -54,12 +54,14 @@ def links(
     observer = SILENT if quiet and not dry_run else Terminal()
     check_outputs([output or "-"], inputs)
     model = read_model(model_path)
-    reading = reading.or_directed(model.directed)
+    reading = reading.or_like(model.directed, bool(model.sides))
     graph = load_graph(edges, features, reading, observer, model.encoding)
     check_links(graph, output)
     if asked.pairs is not None:
         layout = Layout(comment=reading.comment, text_encoding=reading.text_encoding)
-        pairs = read_pairs(open_source(asked.pairs, layout, observer), graph.ids, reading)
+        pairs = read_pairs(
+            open_source(asked.pairs, layout, observer), graph.names, reading, graph.sides
+        )
     if graph.negative_edges:
         observer.note("Scores are chances of a positive tie. Negative pairs are never suggested.")
     if dry_run:

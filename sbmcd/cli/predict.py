@@ -40,7 +40,7 @@ def predict(
     observer = Terminal() if team.leads and (dry_run or not quiet) else SILENT
     check_outputs([output or "-", memberships] if team.leads else [], inputs)
     model = read_model(model_path)
-    reading = reading.or_directed(model.directed)
+    reading = reading.or_like(model.directed, bool(model.sides))
     graph = load_graph(edges, features, reading, observer, model.encoding, team)
     check_format(graph, output)
     check_format(graph, memberships)

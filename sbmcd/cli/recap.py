@@ -7,7 +7,7 @@ from typing import Any
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.option import flag
 from sbmcd.config.reading import ReadOptions
-from sbmcd.report.wording import brief, contrast, percent, verdict
+from sbmcd.report.wording import brief, contrast, partners, percent, side_lines, verdict
 
 _SHOWN = 5
 _COLUMNS = "{:>9}  {:>9}  {:>12}  {:>11}  {}"
@@ -54,9 +54,12 @@ def _describe(
     conductance: float | None,
     central_nodes: list[str],
     features: list[dict[str, Any]],
+    sides: dict[str, dict[str, Any]] | None,
+    linked_to: list[dict[str, Any]] | None,
 ) -> list[str]:
-    central = ", ".join(brief(node, 20) for node in central_nodes[:3])
+    central = ", ".join(brief(node, 20) for node in central_nodes[: 0 if sides else 3])
     leak = "-" if conductance is None else f"{conductance:.2f}"
     row = _COLUMNS.format(community, f"{size:,}", percent(inside), leak, central).rstrip()
     traits = "; ".join(f"{brief(trait['name'], 24)}: {contrast(trait)}" for trait in features)
-    return [row, f"{'':11}{traits}"] if traits else [row]
+    more = [*side_lines(sides, 3), partners(linked_to) if linked_to else "", traits]
+    return [row, *(f"{'':11}{line}" for line in more if line)]

@@ -43,6 +43,9 @@ class ReadOptions(Options):
     directed: bool | None = _reading(
         None, "Edges point from source to target. Default: only if the file's format says so."
     )
+    two_mode: bool | None = _reading(
+        None, "The two ends are different kinds of node, even where their ids coincide."
+    )
     source: str | None = _reading(
         None, "Column of an edge's first node: a name, or a number from 1.", metavar="COL"
     )
@@ -81,6 +84,8 @@ class ReadOptions(Options):
         super().__post_init__()
         if self.unweighted and self.weight:
             raise InputError("--weight and --unweighted contradict each other. Give one of them.")
+        if self.directed and self.two_mode:
+            raise InputError("The edges of a two-mode graph have no direction. Drop --directed.")
         _check_separators(self.separator, self.feature_separator)
         try:
             "a".encode(self.text_encoding or "utf-8")
@@ -89,9 +94,13 @@ class ReadOptions(Options):
                 f"--text-encoding must be a name such as cp1251, not {self.text_encoding}."
             ) from None
 
-    def or_directed(self, directed: bool) -> Self:
-        """With a model's direction, unless one was asked for."""
-        return replace(self, directed=directed) if self.directed is None else self
+    def or_like(self, directed: bool, two_mode: bool) -> Self:
+        """With a model's direction and sides, unless others were asked for."""
+        return replace(
+            self,
+            directed=directed if self.directed is None else self.directed,
+            two_mode=two_mode if self.two_mode is None else self.two_mode,
+        )
 
     @property
     def edge_layout(self) -> Layout:

@@ -1,6 +1,6 @@
 """A model's answer for one graph: the memberships, and the beliefs behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,7 +24,7 @@ class Assignment(Membership):
         """With `order[i]` as community i. An entry of -1 leaves the number i unused."""
         padded = sparse.hstack([self.matrix, sparse.csr_array((len(self.ids), 1))], format="csr")
         columns = np.append(self.columns, -1)[order]
-        return type(self)(self.ids, padded[:, order].sorted_indices(), self.beliefs, columns)
+        return replace(self, matrix=padded[:, order].sorted_indices(), columns=columns)
 
     def softened(self, graph: Graph) -> Membership:
         """Every likely community of each node. A placed node's probabilities sum to 1."""

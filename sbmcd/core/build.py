@@ -1,7 +1,7 @@
 """From edges as they were listed to the one canonical Graph."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import sparse
 from sbmcd.core.graph import Graph, Matrix
 from sbmcd.core.ids import as_integers, canonical, distinct_integers, numbered
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import Sides
 from sbmcd.errors import InputError
 
 _LIGHTEST, _HEAVIEST = 1e-290, 1e290
@@ -30,6 +31,8 @@ class EdgeList:
     weights: np.ndarray | None = None
     """Finite. A negative one is a tie against sharing a community."""
     directed: bool = False
+    sides: Sides | None = None
+    """Of a two-mode graph, whose second side's ids are marked."""
 
     @classmethod
     def from_ends(
@@ -90,15 +93,16 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
         totals = arcs.view(np.float64)  # their memory is free now
         totals.fill(1)
     adjacency = sparse.csr_array((totals, columns, starts), (len(ids), len(ids)))
+    graph = Graph(ids, adjacency, edges.directed, weighted, sides=edges.sides)
     if totals.min(initial=1) > 0:
-        return Graph(ids, adjacency, edges.directed, weighted)
+        return graph
     positive, negative = (_above_zero(each) for each in (adjacency, -adjacency))
     if negative.nnz and not positive.nnz:
         raise InputError(
             "Every weight is negative, so no tie holds a community together. If the weights are "
             "logarithms or costs, turn them into strengths, or give --unweighted."
         )
-    return Graph(ids, positive, edges.directed, weighted, None, negative if negative.nnz else None)
+    return replace(graph, adjacency=positive, negative=negative if negative.nnz else None)
 
 
 def _above_zero(matrix: sparse.csr_array) -> sparse.csr_array:

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from sbmcd.core.sides import Sides, is_second, plain
+
 Matrix: TypeAlias = Any
 """A 2-D NumPy array, a SciPy CSR array, or `LazyRows`."""
 
@@ -53,7 +55,7 @@ class Graph:
     """Nodes in an order that depends only on their ids, and the arcs between them."""
 
     ids: pa.Array
-    """Distinct strings."""
+    """Distinct strings. See `names`."""
     adjacency: sparse.csr_array
     """Canonical CSR of positive float64 weights, without loops; symmetric unless directed."""
     directed: bool = False
@@ -61,6 +63,33 @@ class Graph:
     features: Features | None = None
     negative: sparse.csr_array | None = None
     """The strengths of the ties of negative weight, in the form of `adjacency`, if any."""
+    sides: Sides | None = None
+    """Of a two-mode graph, in which every edge joins the two."""
+
+    @cached_property
+    def names(self) -> pa.Array:
+        """The ids as they were written, without the mark of a two-mode graph's second side."""
+        return plain(self.ids) if self.sides else self.ids
+
+    @cached_property
+    def second(self) -> np.ndarray:
+        """Which nodes are on the second side."""
+        return is_second(self.ids) if self.sides else np.zeros(self.nodes, bool)
+
+    def label(self, node: int) -> str:
+        """What to call a node where it is shown alone."""
+        name = self.names[node].as_py()
+        return f"{name} ({self.sides[int(self.second[node])]})" if self.sides else name
+
+    @property
+    def oriented(self) -> Self:
+        """With each edge as an arc to the second side. Degrees then expect none within a side."""
+        first = sparse.diags_array(1.0 * ~self.second)
+        adjacency, negative = (
+            None if each is None else (first @ each).sorted_indices()
+            for each in (self.adjacency, self.negative)
+        )
+        return replace(self, adjacency=adjacency, negative=negative, directed=True)
 
     @property
     def nodes(self) -> int:

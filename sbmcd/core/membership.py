@@ -1,6 +1,6 @@
 """Which node belongs to which community."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -34,6 +34,17 @@ def strongest(matrix: sparse.csr_array) -> np.ndarray:
     return labels
 
 
+def largest_entries(matrix: sparse.csr_array, most: int) -> tuple[np.ndarray, list[int]]:
+    """Where each row's largest few values are stored, row by row, and how many each row has.
+
+    In a tie the lowest column comes first.
+    """
+    rows = entry_rows(matrix)
+    ranked = np.lexsort((matrix.indices, -matrix.data, rows))
+    top = np.arange(matrix.nnz) - matrix.indptr[rows] < most
+    return ranked[top], np.minimum(np.diff(matrix.indptr), most).tolist()
+
+
 def renumber(labels: np.ndarray) -> np.ndarray:
     """The same communities in the same order, numbered from 0 without gaps; -1 stays."""
     used = np.bincount(labels + 1, minlength=1)[1:] > 0
@@ -48,6 +59,8 @@ class Membership:
     matrix: sparse.csr_array
     """Nodes x communities. An entry is a membership and holds its confidence, in (0, 1].
     A node that nothing places has an empty row."""
+    sides: tuple[str, ...] = field(default=(), kw_only=True)
+    """The names of two sides, if the ids are marked; else any one name that a file gives them."""
 
     @classmethod
     def from_labels(

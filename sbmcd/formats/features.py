@@ -15,6 +15,7 @@ from scipy import sparse
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features
 from sbmcd.core.ids import canonical, positions
+from sbmcd.core.sides import Sides
 from sbmcd.formats import matrices
 from sbmcd.formats.joining import NodeTable, Place, listed, named_columns, read_node_tables
 from sbmcd.formats.source import Source
@@ -43,6 +44,7 @@ def read_features(
     linked: pa.Array | None,
     encoding: dict[str, Any] | None,
     lazily: bool = False,
+    sides: Sides | None = None,
 ) -> NodeFeatures:
     """`linked` is the ids of the edges, if any. `encoding` is a model's, to be matched.
 
@@ -60,10 +62,15 @@ def read_features(
             f"this is a {kind}, but the model was fitted on a feature {encoding['kind']}. "
             "Give features of the same kind."
         )
+    if kind == "matrix" and sides:
+        raise source.error(
+            "a matrix does not say which side of a two-mode graph it describes. "
+            f"Save it as a table whose column of ids is named {sides[0]} or {sides[1]}."
+        )
     if kind == "matrix":
         return _from_matrices(sources, options, linked, encoding, lazily)
 
-    tables = read_node_tables(sources, options, linked)
+    tables = read_node_tables(sources, options, linked, sides)
     own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)

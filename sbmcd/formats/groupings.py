@@ -7,9 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from sbmcd.core.membership import Membership
+from sbmcd.core.sides import SideNode
 from sbmcd.errors import InputError
 from sbmcd.formats.labels import Listing, read_labels
 from sbmcd.formats.objects import is_path
+from sbmcd.formats.sides import by_column
 
 _NO_LABEL = ("None", "nan", "<NA>")
 
@@ -62,9 +64,13 @@ def as_listing(value: Any, nodes: Sequence[Hashable] | None = None) -> Listing:
         pairs = [(node, label) for label, group in enumerate(_groups(value)) for node in group]
         pairs += [(node, None) for node in nodes or ()]
 
-    ids = pa.array([str(node) for node, _ in pairs], pa.string())
+    sided = bool(pairs) and all(isinstance(node, SideNode) for node, _ in pairs)
+    ids = pa.array([str(node.id if sided else node) for node, _ in pairs], pa.string())
+    sides: tuple[str, ...] = ()
+    if sided:
+        ids, sides = by_column(ids, pa.array([node.side for node, _ in pairs]))
     labels = ["" if str(label) in _NO_LABEL else str(label) for _, label in pairs]
-    return Listing(ids, pa.array(labels, pa.string()))
+    return Listing(ids, pa.array(labels, pa.string()), sides=sides)
 
 
 def _is_group(item: Any) -> bool:

@@ -14,6 +14,7 @@ from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.formats import annotated, label_layout, matrices
 from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
+from sbmcd.formats.sides import by_column
 from sbmcd.formats.source import Source, open_source
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import is_number, read_numbers
@@ -32,6 +33,8 @@ class Listing:
     labels: pa.Array
     lines: np.ndarray | None = None
     confidence: np.ndarray | None = None
+    sides: tuple[str, ...] = ()
+    """As a `Membership`'s."""
 
     def by_name(self) -> tuple[Membership, pa.Array]:
         """The communities in the order of their names, and those names."""
@@ -48,7 +51,8 @@ class Listing:
         order = np.lexsort((-values, pairs))
         kept = order[np.diff(pairs[order], prepend=-1) > 0]
         entries = values[kept], (nodes[placed][kept], communities[kept])
-        return Membership(ids, sparse.csr_array(entries, shape=(len(ids), len(names)))), names
+        matrix = sparse.csr_array(entries, shape=(len(ids), len(names)))
+        return Membership(ids, matrix, sides=self.sides), names
 
 
 def read_labels(
@@ -92,7 +96,7 @@ def under_own_numbers(listing: Listing, source: Source) -> Membership:
         )
     found, names = listing.by_name()
     numbers = names.cast(pa.int64()).to_numpy()
-    return Membership(found.ids, found.matrix.sign() @ one_hot(numbers))
+    return Membership(found.ids, found.matrix.sign() @ one_hot(numbers), sides=found.sides)
 
 
 def _read_listing(source: Source, column: str | None, per_line: bool | None) -> Listing:
@@ -135,9 +139,13 @@ def _label_rows(source: Source) -> Rows:
 
 
 def _from_table(table: Table, ids: int, column: str | None) -> Listing:
-    labels = table.column(label_layout.label_column(table, ids, column))
+    labels = table.column(index := label_layout.label_column(table, ids, column))
     confidence = next((read_numbers(table, index) for index in table.headed("confidence")), None)
-    return Listing(table.ids(ids), labels, table.rows.lines, confidence)
+    nodes, sides = table.ids(ids), tuple(table.names[ids : ids + 1])
+    for each in set(table.headed("side")) - {ids, index}:
+        if len(table.column(each).unique()) <= 2:
+            nodes, sides = by_column(nodes, table.column(each))
+    return Listing(nodes, labels, table.rows.lines, confidence, sides)
 
 
 def _from_written_cover(nodes: Table) -> Listing:

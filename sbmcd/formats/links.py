@@ -7,6 +7,7 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
+from sbmcd.core.sides import Sides
 from sbmcd.errors import InputError
 from sbmcd.formats.graphs.ends import asked_names, find_ends, names_ends
 from sbmcd.formats.source import Source, suffix
@@ -18,10 +19,13 @@ from sbmcd.formats.writers import check_format, write_table
 LINK_COLUMNS = ("source", "target", "score")
 
 
-def read_pairs(source: Source, ids: pa.Array, options: ReadOptions) -> tuple[pa.Array, pa.Array]:
+def read_pairs(
+    source: Source, ids: pa.Array, options: ReadOptions, sides: Sides | None = None
+) -> tuple[pa.Array, pa.Array]:
     """The two ids of each row, in order. `ids` and `options` are the graph's.
 
-    A first row that names no node is a header. --source and --target count if it has them.
+    A first row that names no node is a header. --source and --target count if it has them, and
+    so do the names of a two-mode graph's `sides`.
     """
 
     def has_header(table: Table) -> bool:
@@ -31,6 +35,8 @@ def read_pairs(source: Source, ids: pa.Array, options: ReadOptions) -> tuple[pa.
         source.note(f"took '{shown(first)}' for column names, since none is a node.")
         return True
 
+    if sides:
+        options = ReadOptions(source=sides[0], target=sides[1])
     asked = asked_names(options.source, options.target)
     familiar = partial(names_ends, asked=asked)
     table = read_table(source, Expected(familiar, has_header, ("pairs", "links")))

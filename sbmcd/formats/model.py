@@ -32,6 +32,7 @@ def write_model(model: Model, file: BinaryIO) -> None:
         "written_by": __version__,
         "settings": asdict(model.settings),
         "directed": model.directed,
+        "sides": model.sides,
         "encoding": model.encoding,
         "ids": model.ids.to_pylist(),
     }
@@ -66,7 +67,8 @@ def read_model(path: str) -> Model:
             with suppress(InputError):  # It kept ids such as 1e+05 as they were spelt.
                 ids = as_plain_integers(Source(path), ids)
         stages = (from_arrays(group, arrays) for group in STAGES)
-        return Model(settings, header["directed"], header["encoding"], ids, *stages)
+        sides = tuple(header.get("sides") or ()) or None
+        return Model(settings, header["directed"], header["encoding"], ids, *stages, sides=sides)
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError) as error:

@@ -12,6 +12,8 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import canonical
 from sbmcd.errors import InputError
+from sbmcd.formats.graphs.two_mode import SIDE_ATTRIBUTES, between_columns, between_nodes
+from sbmcd.formats.source import Source
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Network:
             raise InputError("graph: it has no node.")
         directed = bool(self.directed) if options.directed is None else options.directed
         ends, weights = np.array(self.ends, int).reshape(-1, 2), self._weights(options)
+        if options.two_mode:
+            edges = EdgeList(self._ids(), ends[:, 0], ends[:, 1], weights)
+            if self.directed is None:
+                return between_columns(edges)
+            return between_nodes(Source("graph"), edges, [*map(self.node_values, SIDE_ATTRIBUTES)])
         if directed and self.directed is False:
             back = ends[:, 0] != ends[:, 1]
             ends = np.concatenate([ends, ends[back, ::-1]])

@@ -1,6 +1,7 @@
 """Reads a table with a row for each node: its header, its id column and its rows' identity."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,18 +27,20 @@ def names_ids(cells: list[str]) -> bool:
 
 
 def read_node_table(
-    source: Source, options: ReadOptions, linked: pa.Array | None
+    source: Source, options: ReadOptions, linked: pa.Array | None, sides: Sequence[str] = ()
 ) -> tuple[Table, int | None, pa.Array]:
     """A table with one row for each node, which column holds the ids, and the ids.
 
-    `linked` is the ids of the edges, if there is an edge file.
+    `linked` is the ids of the edges, if there is an edge file. A column that is named after one
+    of a two-mode graph's `sides` holds the ids.
     """
     asked = key(options.id_column or "")
 
     def familiar(cells: list[str]) -> bool:
         if asked and not asked.isdigit():
             return asked in map(key, cells)
-        return names_ids(cells) and not _is_node(cells[0], linked)
+        usual = names_ids(cells) or not {*map(key, sides)}.isdisjoint(map(key, cells))
+        return usual and not _is_node(cells[0], linked)
 
     def has_header(table: Table) -> bool:
         first = table.rows.row(0)[: table.width]
@@ -53,7 +56,8 @@ def read_node_table(
         index: int | None = table.find(options.id_column or "1", "--id-column")
     else:
         table = read_table(source, Expected(familiar, has_header, ("nodes", "features"), not asked))
-        index = _id_column(table, options, linked)
+        named = [] if asked else [i for side in sides for i in table.headed(key(side))]
+        index = min(named) if named else _id_column(table, options, linked)
     if index is None:
         source.note("no column holds ids, so row i is node i, from 0 (see --id-column).")
         return table, None, numbered(len(table))

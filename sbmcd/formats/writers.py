@@ -44,9 +44,11 @@ def check_format(graph: Graph, path: str | None, rows: int | None = None) -> Non
         if any(len(spreadsheet.escape(id)) > spreadsheet.MAX_CELL for id in long.to_pylist()):
             fault = f"a cell holds {spreadsheet.MAX_CELL:,} characters, and an id has more"
     elif kind in (".graphml", ".gexf"):
-        bad = matches(graph.ids, r".*[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}].*")
+        bad = matches(graph.names, r".*[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}].*")
         if bad.any():
-            fault = f"XML cannot hold a character of the id {graph.ids[bad.argmax()].as_py()!r}"
+            fault = f"XML cannot hold a character of the id {graph.names[bad.argmax()].as_py()!r}"
+        if graph.sides and len(graph.names.unique()) < graph.nodes:
+            fault = "a graph file has one node for each id, and the two sides share ids"
     elif kind in (".xls", ".ods", ".gml", ".net", ".npy", ".npz", ".mtx", ".zip"):
         fault = f"{kind} is not among the output formats, {', '.join(_WRITERS)}"
     if fault:
@@ -120,15 +122,18 @@ def _as_networkx(table: pa.Table, graph: Graph) -> Any:
 
     network = nx.DiGraph() if graph.directed else nx.Graph()
     memberships: dict[str, list[tuple[int, float]]] = {}
-    for node, community, confidence in _rows(table):
+    for node, community, confidence, *_ in _rows(table):
         memberships.setdefault(node, []).append((community, confidence))
     for node, found in memberships.items():
         network.add_node(node, community=found[0][0], confidence=found[0][1])
         if len(memberships) < table.num_rows:
             lists = (" ".join(map(str, values)) for values in zip(*found, strict=True))
             network.nodes[node].update(zip(("communities", "confidences"), lists, strict=True))
+    if graph.sides:
+        sides = dict(_rows(table.select(["node", "side"])))
+        nx.set_node_attributes(network, sides, "side")
     arcs = graph.signed.tocoo() if graph.directed else sparse.triu(graph.signed)
-    ends = [graph.ids.take(side).to_pylist() for side in (arcs.row, arcs.col)]
+    ends = [graph.names.take(side).to_pylist() for side in (arcs.row, arcs.col)]
     if graph.weighted:
         network.add_weighted_edges_from(zip(*ends, arcs.data.tolist(), strict=True))
     else:

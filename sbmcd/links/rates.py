@@ -21,17 +21,23 @@ class BlockRates:
     """
 
     def __init__(
-        self, adjacency: sparse.csr_array, directed: bool, memberships: sparse.csr_array
+        self,
+        adjacency: sparse.csr_array,
+        directed: bool,
+        memberships: sparse.csr_array,
+        second: np.ndarray | None = None,
     ) -> None:
         """`memberships` is nodes x communities, with rows that sum to 1 or 0.
 
-        A pair of negative weight adds to no rate, and is no candidate.
+        A pair of negative weight adds to no rate, and is no candidate. If `second` marks the
+        second side of a two-mode graph, only those nodes receive, and only the others send.
         """
         self.arcs, self.directed, self.ties = adjacency.sign().maximum(0), directed, adjacency
         counts = memberships.T @ self.arcs @ memberships
         self.counts = sparse.block_diag([counts, sparse.eye_array(1)], format="csr")
         padded = sparse.hstack([memberships, np.ones((memberships.shape[0], 1))], format="csr")
-        self.sent, self.received = (_shares(padded, self.arcs.sum(axis) + 1) for axis in (1, 0))
+        spare = (1, 1) if second is None else (second, ~second)
+        self.sent, self.received = (_shares(padded, self.arcs.sum(a) + spare[a]) for a in (1, 0))
 
     def scores(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Rates, which rise with the probability."""

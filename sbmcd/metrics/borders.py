@@ -40,7 +40,7 @@ def border_nodes(
         row, edges = reach[[node]], graph.symmetric[[node]]
         links = zip(row.indices.tolist(), (row.data / edges.sum()).tolist(), strict=True)
         ranked = sorted(links, key=lambda link: (-link[1], link[0]))
-        name = graph.ids[node].as_py()
+        name = graph.label(node)
         return BorderNode(name, int(labels[node]), float(confidence[node]), edges.nnz, ranked)
 
     def highest(scores: np.ndarray) -> list[BorderNode]:

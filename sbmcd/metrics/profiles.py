@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sbmcd.core.graph import Graph
-from sbmcd.core.membership import Membership, entry_rows
+from sbmcd.core.membership import Membership, entry_rows, largest_entries
 from sbmcd.metrics.structure import inside_degrees
 from sbmcd.metrics.traits import Trait, find_traits
 
 CENTRAL_NODES = 5
+PARTNERS = 3
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,12 @@ class Profile:
     conductance: float | None
     """The edges that leave, over the volume of the community or of the rest, if that is less."""
     central_nodes: list[str]
-    """The members with the most edges to other members."""
+    """The members with the most edges to other members; of a general block, with the most edges."""
     features: list[Trait]
+    sides: dict[str, dict[str, Any]] | None = None
+    """In a two-mode graph, the `size` and the `central_nodes` of each side that it has."""
+    linked_to: list[dict[str, Any]] | None = None
+    """Of a general block: each `community` that most of its edges lead to, and their `share`."""
 
 
 def largest_first(membership: Membership) -> np.ndarray:
@@ -34,7 +40,7 @@ def largest_first(membership: Membership) -> np.ndarray:
     return np.argsort(-membership.sizes, kind="stable")[: membership.k]
 
 
-def profiles(graph: Graph, membership: Membership) -> list[Profile]:
+def profiles(graph: Graph, membership: Membership, general: bool = False) -> list[Profile]:
     """Largest first. A node counts fully in each of its communities."""
     numbers = largest_first(membership)
     members = membership.matrix[:, numbers].sign()
@@ -51,7 +57,9 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
     smaller = np.minimum(volume, degrees.sum() - volume)
     conductance = np.minimum(cut / np.where(smaller > 0, smaller, np.inf), 1)
 
-    central = _central_nodes(graph, within)
+    within = (members.T @ sparse.diags_array(degrees)).tocsr() if general else within
+    central, sides = _central_nodes(graph, within), _sides(graph, members, within)
+    partners = _partners(graph, members, numbers) if general else None
     traits = find_traits(graph.features, members) if graph.features else [[] for _ in numbers]
     sizes = membership.sizes
     return [
@@ -62,20 +70,39 @@ def profiles(graph: Graph, membership: Membership) -> list[Profile]:
             float(conductance[index]) if volume[index] else None,
             central[index],
             traits[index],
+            sides[index] if graph.sides else None,
+            partners[index] if partners else None,
         )
         for index, number in enumerate(numbers.tolist())
     ]
 
 
 def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[list[str]]:
-    """The ids at each row's largest few values; in a tie, the first."""
-    rows = entry_rows(within)
-    ranked = within.indices[np.lexsort((within.indices, -within.data, rows))]
-    top = np.arange(within.nnz) - within.indptr[rows] < CENTRAL_NODES
-    ids = iter(graph.ids.take(ranked[top]).to_pylist())
-    return [
-        list(islice(ids, min(count, CENTRAL_NODES))) for count in np.diff(within.indptr).tolist()
-    ]
+    entries, counts = largest_entries(within, CENTRAL_NODES)
+    ids = iter(graph.names.take(within.indices[entries]).to_pylist())
+    return [list(islice(ids, count)) for count in counts]
+
+
+def _sides(
+    graph: Graph, members: sparse.csr_array, within: sparse.csr_array
+) -> list[dict[str, dict[str, Any]]]:
+    found: list[dict[str, dict[str, Any]]] = [{} for _ in range(members.shape[1])]
+    for side, name in enumerate(graph.sides or ()):
+        own = 1.0 * (graph.second == side)
+        central = _central_nodes(graph, within @ sparse.diags_array(own))
+        for index in np.flatnonzero(sizes := own @ members):
+            found[index][name] = {"size": int(sizes[index]), "central_nodes": central[index]}
+    return found
+
+
+def _partners(
+    graph: Graph, members: sparse.csr_array, numbers: np.ndarray
+) -> list[list[dict[str, Any]]]:
+    between = (members.T @ graph.symmetric @ members).tocsr()
+    shares = between.data / between.sum(axis=1)[entry_rows(between)]
+    entries, counts = largest_entries(between, PARTNERS)
+    cells = zip(numbers[between.indices[entries]].tolist(), shares[entries].tolist(), strict=True)
+    return [[{"community": c, "share": s} for c, s in islice(cells, count)] for count in counts]
 
 
 def block_matrix(graph: Graph, members: sparse.csr_array) -> np.ndarray:

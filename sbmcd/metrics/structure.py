@@ -19,7 +19,11 @@ _ARCS_AT_ONCE = 1 << 18
 
 
 def modularity(graph: Graph, labels: np.ndarray) -> float:
-    """Newman's weighted modularity, in Leicht and Newman's form when the graph is directed."""
+    """Newman's weighted modularity, in Leicht and Newman's form when the graph is directed.
+
+    Of a two-mode graph it is Barber's.
+    """
+    graph = graph.oriented if graph.sides else graph
     if not graph.adjacency.nnz:
         return 0.0
     inside, leaving, arriving = _totals(graph, as_groups(labels))
@@ -59,7 +63,7 @@ class DescriptionLength:
 
 def description_length(graph: Graph, labels: np.ndarray) -> DescriptionLength:
     """Under the flat, degree-corrected microcanonical SBM (Peixoto 2017). Weights are ignored."""
-    labels = as_groups(labels)
+    labels, graph = as_groups(labels), graph.oriented if graph.sides else graph
     n, arcs = graph.nodes, graph.adjacency
     sizes = np.bincount(labels)
     k, edges = len(sizes), graph.edges - graph.negative_edges

@@ -25,14 +25,18 @@ def observe(prepared: Prepared) -> Observations:
         return Observations(edges, opposition=opposition)
     return Observations(
         edges,
-        _counts(graph.features, scaling, prepared.described) if scaling.is_count.any() else None,
+        _counts(prepared, graph.features, scaling) if scaling.is_count.any() else None,
         None if scaling.is_count.all() else _measurements(prepared, graph.features, scaling),
         opposition,
     )
 
 
-def _counts(features: Features, scaling: Scaling, described: np.ndarray) -> Counts | None:
-    """asinh keeps one word that is repeated from counting as many."""
+def _counts(prepared: Prepared, features: Features, scaling: Scaling) -> Counts | None:
+    """asinh keeps one word that is repeated from counting as many.
+
+    Each side of a two-mode graph has multinomials of its own, so parting the sides gains nothing.
+    """
+    described, second = prepared.described, prepared.graph.second[:, None]
     columns, matrix = np.flatnonzero(scaling.is_count), features.matrix
 
     def rows(at: slice) -> sparse.csr_array:
@@ -47,6 +51,10 @@ def _counts(features: Features, scaling: Scaling, described: np.ndarray) -> Coun
     counts = sparse.hstack([counts, sparse.csr_array(described[:, None] * 1.0)], "csr")
     counts.eliminate_zeros()
     multinomials = np.append(features.categorical[columns], -1)
+    if prepared.graph.sides:
+        counts = sparse.hstack([counts * ~second, counts * second], "csr")
+        counts.eliminate_zeros()
+        multinomials = np.append(multinomials, multinomials + multinomials.max() + 2)
     return Counts.of(counts.astype(np.float32), multinomials) if counts.nnz else None
 
 
@@ -66,7 +74,12 @@ def _measurements(prepared: Prepared, features: Features, scaling: Scaling) -> M
         sample = measured(sample_of(prepared.values))
         axes = leading_axes(sample, sample.mean(axis=0), most, rng)
         values = by_rows(lambda at: measured(prepared.values[at]) @ axes, nodes, axes.shape[1])
-    return Measurements.of(values, np.broadcast_to(~prepared.described[:, None], values.shape))
+    gaps = np.broadcast_to(~prepared.described[:, None], values.shape)
+    if prepared.graph.sides:
+        second = prepared.graph.second[:, None]
+        values, gaps = np.hstack([values, values]), np.hstack([gaps | second, gaps | ~second])
+        values, gaps = (each[:, ~gaps.all(axis=0)] for each in (values, gaps))
+    return Measurements.of(values, gaps)
 
 
 def _dequantised(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

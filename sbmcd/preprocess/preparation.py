@@ -111,6 +111,8 @@ class Preparation:
         if self.ignores_direction:
             negative = None if graph.negative is None else graph.negative + graph.negative.T
             graph = replace(graph, adjacency=graph.symmetric / 2, negative=negative, directed=False)
+        if graph.sides and self.assortative:
+            graph = graph.oriented
         nobody, nothing = np.zeros(graph.nodes, bool), np.empty((graph.nodes, 0), np.float32)
         prepared = Prepared(graph, self.arcs(graph), known, nothing, nobody, nobody)
         if self.node_inputs:
@@ -126,7 +128,7 @@ class Preparation:
         described = ~(absent | _empty_rows(values)) if self.scaling.is_count.all() else ~absent
         return replace(
             prepared,
-            components=imputation.apply(components),
+            components=_about_own_side(imputation.apply(components), graph),
             described=described,
             informed=(described | graph.linked) & ~imputation.unreached,
             values=imputation.apply(values) if isinstance(values, np.ndarray) else values,
@@ -155,6 +157,13 @@ class Preparation:
         if self.imputes_blank_rows:
             return blank_rows(features)
         return positions(graph.ids, features.absent) >= 0
+
+
+def _about_own_side(components: np.ndarray, graph: Graph) -> np.ndarray:
+    """That two kinds of node have different features says nothing of their communities."""
+    for side in np.unique(graph.second) if graph.sides else ():
+        components[graph.second == side] -= components[graph.second == side].mean(axis=0)
+    return components
 
 
 def takes_weights_as_counts(settings: Settings) -> bool:

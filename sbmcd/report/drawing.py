@@ -1,10 +1,11 @@
 """The main figure: the graph, or its communities when the graph is large."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
@@ -40,6 +41,7 @@ def caption(graph: Graph, membership: Membership) -> str:
         ) + some * (membership.k > DRAWN_COMMUNITIES)
     sentences = {
         "Each dot is a node, coloured by community.": True,
+        "Round dots are {} and squares {}.".format(*graph.sides or "  "): graph.sides,
         "Larger dots have more neighbours.": graph.edges,
         "Without edges, distances mean nothing.": not graph.edges,
         "A dot's centre shows its second community.": membership.overlapping,
@@ -77,14 +79,17 @@ def _draw_nodes(graph: Graph, membership: Membership, axes: Axes) -> None:
 
     degrees = np.diff(links.indptr) + 1
     dots = radius * np.clip((degrees / degrees.mean()) ** 0.3, 0.7, 1.6)
-    _discs(axes, points, dots, labels)
+    side = graph.second
+    _discs(axes, points[~side], dots[~side], labels[~side])
+    if graph.sides:
+        _squares(axes, points[side], dots[side], labels[side])
     first = one_hot(labels, len(membership.sizes))
     second = strongest(membership.matrix - membership.matrix.multiply(first))
     _discs(axes, points[second >= 0], 0.6 * dots[second >= 0], second[second >= 0])
     _frame(axes, points, 2.5 * dots)
     if graph.nodes <= NAMED_NODES:
         order = np.argsort(-degrees, kind="stable")
-        _name_nodes(axes, graph.ids.take(order).to_pylist(), points[order], dots[order])
+        _name_nodes(axes, graph.names.take(order).to_pylist(), points[order], dots[order])
 
 
 def _draw_communities(graph: Graph, membership: Membership, axes: Axes) -> None:
@@ -133,13 +138,26 @@ def _discs(axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarr
         units="xy",
         offsets=centres,
         offset_transform=axes.transData,
-        facecolors=colours(numbers).tolist(),
-        edgecolors="white",
-        linewidths=0.8 if len(centres) <= FREE_NODES else 0,
-        rasterized=len(centres) > 1500,
-        zorder=2,
+        **_look(numbers),
     )
     axes.add_collection(discs, autolim=False)
+
+
+def _squares(axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarray) -> None:
+    """With the areas of the discs."""
+    corners = np.sqrt(np.pi) / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    outlines = list(centres[:, None] + radii[:, None, None] * corners)
+    axes.add_collection(PolyCollection(outlines, **_look(numbers)), autolim=False)
+
+
+def _look(numbers: np.ndarray) -> dict[str, Any]:
+    return {
+        "facecolors": colours(numbers).tolist(),
+        "edgecolors": "white",
+        "linewidths": 0.8 if len(numbers) <= FREE_NODES else 0,
+        "rasterized": len(numbers) > 1500,
+        "zorder": 2,
+    }
 
 
 def _name_discs(

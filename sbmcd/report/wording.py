@@ -32,6 +32,20 @@ def contrast(trait: dict[str, Any]) -> str:
     return f"{show(trait['mean'])} vs {show(trait['mean_elsewhere'])}"
 
 
+def side_lines(sides: dict[str, dict[str, Any]] | None, most: int) -> list[str]:
+    """For each side of a community: its size and its central nodes."""
+    return [
+        f"{side['size']:,} {brief(name, 24)}: "
+        + ", ".join(brief(node, 20) for node in side["central_nodes"][:most])
+        for name, side in (sides or {}).items()
+    ]
+
+
+def partners(linked_to: list[dict[str, Any]]) -> str:
+    shares = (f"{each['community']} ({percent(each['share'])})" for each in linked_to)
+    return f"Edges lead to {', '.join(shares)}"
+
+
 def verdict(facts: dict[str, Any]) -> list[str]:
     """Whether to trust the communities, and which nodes they leave out or share."""
     lines = _evidence(facts)
@@ -53,6 +67,8 @@ def is_supported(facts: dict[str, Any]) -> bool:
 
 def _evidence(facts: dict[str, Any]) -> list[str]:
     if not facts["divided"]:
+        if facts["sides"] and facts["k"] > 1 and facts["settings"]["structure"] == "general":
+            return ["Neither side was divided into blocks."]
         if facts["settings"]["k"] or facts["settings"]["max_k"] == 1:
             return ["The nodes were not divided." if facts["k"] == 1 else _COMPONENTS]
         if facts["k"] == 1:

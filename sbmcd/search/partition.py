@@ -99,7 +99,8 @@ def find_partition(
 
     def search_of(kept: np.ndarray) -> Search:
         search = _search(prepared.among(kept), smoothed[1][kept] if smoothed else None)
-        return replace(search, general=general, rng=rng, observer=observer)
+        sides = prepared.graph.second[kept] if general and prepared.graph.sides else None
+        return replace(search, general=general, rng=rng, observer=observer, sides=sides)
 
     placeable = prepared.graph.linked | prepared.described
     nodes, whole = np.flatnonzero(placeable), search_of(placeable)

@@ -44,10 +44,14 @@ class Search:
     """The one that proposed the last answer."""
     doubt: float = 0.0
     """In the choice of that answer."""
+    sides: np.ndarray | None = None
+    """Marks a two-mode graph's second side, where no block may hold nodes of both."""
 
     @cached_property
     def undivided(self) -> np.ndarray:
         """The answer where there is no structure. Only features or blocks can join components."""
+        if self.sides is not None:
+            return renumber(self.sides.astype(int))
         if self.features is not None or self.general:
             return np.zeros(len(self.observed), int)
         return self.components
@@ -66,7 +70,8 @@ class Search:
         adjacency = submatrix(self.adjacency, kept)
         opposition = self.observed.opposition.among(kept) if self.observed.opposition else None
         observed = Observations(Edges.of(adjacency, self._directed), opposition=opposition)
-        return replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
+        alone = replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
+        return alone if self.sides is None else replace(alone, sides=self.sides[kept])
 
     def evidence(self, labels: np.ndarray) -> Evidence:
         """Against `undivided`."""

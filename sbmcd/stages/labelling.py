@@ -85,7 +85,8 @@ class Labelling:
             cover.resize(further.shape)
             cover += further
         columns = np.pad(columns, (0, cover.shape[1] - len(columns)), constant_values=-1)
-        return Assignment(prepared.graph.ids, cover, memberships, columns)
+        graph = prepared.graph
+        return Assignment(graph.ids, cover, memberships, columns, sides=graph.sides or ())
 
     def _further(
         self, beliefs: Beliefs, labels: np.ndarray, confidence: np.ndarray

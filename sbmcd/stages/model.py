@@ -1,12 +1,13 @@
 """What a fit leaves behind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
 
 from sbmcd.config.fit import Settings
 from sbmcd.core.assignment import Assignment
+from sbmcd.core.sides import Sides
 from sbmcd.preprocess.preparation import Preparation
 from sbmcd.search.partition import Verdict
 from sbmcd.stages.labelling import Labelling
@@ -26,6 +27,8 @@ class Model:
     """How feature files become columns; None if the model uses no features."""
     ids: pa.Array
     """The nodes of the fit. Arrays with an entry per node follow this order."""
+    sides: Sides | None = field(default=None, kw_only=True)
+    """Of a two-mode graph."""
     preparation: Preparation
     labelling: Labelling
     start: Start | None = None

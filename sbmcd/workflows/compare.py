@@ -5,7 +5,7 @@ import inspect
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
@@ -18,9 +18,10 @@ from sbmcd.catalog import LOSSES
 from sbmcd.config.compare import Comparison
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
-from sbmcd.core.membership import Membership
+from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
+from sbmcd.formats.sides import spelt_like
 from sbmcd.formats.trials import Trial
 from sbmcd.neural.inputs import Validation
 from sbmcd.neural.objective import resolve_loss
@@ -49,7 +50,9 @@ def compare(
     for note in dict.fromkeys(n for row in comparison.rows for n in blind_spots(graph, row)):
         observer.note(note)
     if truth is not None:  # Ids that do not match are refused now, and not after the first fit.
-        one_group = Membership.from_labels(graph.ids, np.zeros(graph.nodes, int))
+        truth = replace(truth, ids=spelt_like(truth, graph.ids, graph.sides, observer))
+        truth = replace(truth, sides=graph.sides or ())
+        one_group = Membership(graph.ids, one_hot(np.zeros(graph.nodes, int)), sides=truth.sides)
         against_truth(one_group, truth, observer=observer)
 
     data, runs = _digest(graph, truth, comparison), comparison.runs

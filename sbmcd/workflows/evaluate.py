@@ -10,7 +10,9 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import plain
 from sbmcd.errors import InputError
+from sbmcd.formats.sides import spelt_like
 from sbmcd.metrics.agreement import partition_scores
 from sbmcd.metrics.covers import cover_scores
 from sbmcd.metrics.structure import conductance, description_length, description_saving, modularity
@@ -24,7 +26,7 @@ def against_truth(
     observer: Observer = SILENT,
 ) -> dict[str, Any]:
     """Partitions are scored on the labelled nodes; covers on all found ones unless told."""
-    place = _places(found.ids, truth.ids, "the truth")
+    place = _places(found.ids, spelt_like(truth, found.ids, found.sides, observer), "the truth")
     labelled = (place >= 0) & (np.diff(truth.matrix.indptr) > 0)[place]
     if not labelled.any():
         raise InputError("The truth gives none of the found nodes a community. Check its column.")
@@ -46,7 +48,10 @@ def against_truth(
 
 def against_graph(found: Membership, graph: Graph, observer: Observer = SILENT) -> dict[str, Any]:
     """Scores of the graph's nodes, where those that `found` does not place form one group."""
-    place = _places(found.ids, graph.ids, "the edges")
+    ids = spelt_like(found, graph.ids, graph.sides, observer)
+    if len(ids.unique()) < len(ids):
+        raise InputError("The communities have two sides that share ids. Give --two-mode.")
+    place = _places(ids, graph.ids, "the edges")
     labels = np.full(graph.nodes, -1)
     labels[place[place >= 0]] = found.labels[place >= 0]
     if unplaced := np.count_nonzero(labels < 0):
@@ -73,7 +78,7 @@ def _places(found: pa.Array, other: pa.Array, name: str) -> np.ndarray:
     if (place < 0).all():
         raise InputError(
             f"The found communities and {name} have no node id in common: one has "
-            f"{found[0].as_py()!r}, the other {other[0].as_py()!r}. "
+            f"{plain(found)[0].as_py()!r}, the other {plain(other)[0].as_py()!r}. "
             "Check that both describe the same graph."
         )
     return place

@@ -68,6 +68,7 @@ def fit(
     with on_machine(machine, team):
         seeds = range(settings.seed, settings.seed + settings.trials)
         results = [recipe(graph, job, np.random.default_rng(seed)) for seed in seeds]
+    results = [replace(each, model=replace(each.model, sides=graph.sides)) for each in results]
     if len(results) == 1:
         return results[0]
     labels = [result.membership.labels for result in results]

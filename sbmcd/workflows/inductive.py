@@ -53,9 +53,10 @@ class Split:
         return float(_THRESHOLDS[np.argmax(scores)])
 
     def tested(self, found: Membership) -> Membership:
-        return Membership(found.ids.filter(self.test), found.matrix[self.test])
+        return Membership(found.ids.filter(self.test), found.matrix[self.test], sides=found.sides)
 
 
 def cut(found: Assignment, threshold: float) -> Membership:
     """Each node in every community that has at least this share of it."""
-    return Membership(found.ids, sparse.csr_array(found.beliefs * (found.beliefs >= threshold)))
+    matrix = sparse.csr_array(found.beliefs * (found.beliefs >= threshold))
+    return Membership(found.ids, matrix, sides=found.sides)

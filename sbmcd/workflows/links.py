@@ -10,6 +10,7 @@ from sbmcd.config.fit import Machine
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import marked
 from sbmcd.errors import InputError
 from sbmcd.formats.links import LINK_COLUMNS
 from sbmcd.links.products import InnerProducts
@@ -27,9 +28,13 @@ def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:
         raise InputError("The graph has no edge, so nothing tells how likely one is.")
     if not model.settings.variational:
         memberships = predict.predict(model, graph, machine).softened(graph).matrix
+        if graph.sides:
+            return BlockRates(graph.oriented.signed, True, memberships, graph.second)
         return BlockRates(graph.signed, graph.directed, memberships)
     if graph.negative_edges:
         raise InputError(f"{model.settings.loss} cannot use negative weights. Remove those edges.")
+    if graph.sides:
+        raise InputError(f"{model.settings.loss} cannot score the pairs of a two-mode graph.")
     job = Job(model.settings, machine.device)
     vectors = predict.plain_outputs(model, predict.prepare(model, graph), job)
     return InnerProducts(graph.adjacency, graph.directed, vectors.astype(np.float64))
@@ -39,7 +44,8 @@ def score_pairs(
     scorer: Scorer, graph: Graph, first: pa.Array, second: pa.Array, observer: Observer = SILENT
 ) -> pa.Table:
     """In the given order. A pair with an unknown id has no score, and a loop has 0."""
-    sources, targets = positions(first, graph.ids), positions(second, graph.ids)
+    sources = positions(first, graph.ids)
+    targets = positions(marked(second) if graph.sides else second, graph.ids)
     unknown = (sources < 0) | (targets < 0)
     if unknown.any():
         row = unknown.argmax()
@@ -47,7 +53,7 @@ def score_pairs(
         if unknown.all():
             raise InputError(
                 f"No pair has both its nodes in the graph. The pairs have ids such as "
-                f"'{stranger}', and the graph has '{graph.ids[0]}'. Check the file of --pairs."
+                f"'{stranger}', and the graph has '{graph.names[0]}'. Check the file of --pairs."
             )
         observer.note(
             f"Pairs without a score, since the graph lacks an id such as '{stranger}': "
@@ -65,6 +71,7 @@ def missing(scorer: Scorer, graph: Graph, count: int) -> pa.Table:
 
 def surprising(scorer: Scorer, graph: Graph, count: int) -> pa.Table:
     """The least likely edges, least likely first."""
+    graph = graph.oriented if graph.sides else graph
     edges = graph.adjacency.tocoo() if graph.directed else sparse.triu(graph.adjacency)
     return _first(scorer, graph, edges.row, edges.col, count, sign=1)
 
@@ -74,5 +81,5 @@ def _first(
 ) -> pa.Table:
     scores = scorer.scores(sources, targets)
     kept = np.lexsort((targets, sources, sign * scores))[:count]
-    ends = [graph.ids.take(side[kept]) for side in (sources, targets)]
+    ends = [graph.names.take(side[kept]) for side in (sources, targets)]
     return pa.table([*ends, scorer.probabilities(scores[kept])], LINK_COLUMNS)

@@ -39,14 +39,15 @@ def load_graph(
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
         sources = [open_features(path, options.feature_layout, observer) for path in paths]
-        return read_features(sources, options, linked, encoding, lazily=team.size > 1)
+        sides = listed.sides if listed else None
+        return read_features(sources, options, linked, encoding, team.size > 1, sides)
 
+    listed: EdgeList | None = None
     with observer.stage("Reading"):
-        listed = None
         if edges is not None:
             listed = read_edges(open_source(edges, options.edge_layout, observer), options)
         graph = assemble(listed, joined if paths else None, options, observer)
-    del listed
+    listed = None
     pa.default_memory_pool().release_unused()
     if team.size > 1:
         _check_shared(graph, team)
@@ -75,6 +76,8 @@ def assemble(
     """`features` reads them, given the ids of the edges."""
     if edges is None and features is None:
         raise InputError("There is nothing to read. Give edges, --features or both.")
+    if edges is None and options.two_mode:
+        raise InputError("The sides of a two-mode graph come from its edges. Give them.")
     nowhere = np.empty(0, dtype=int)
     no_edges = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
     listed, found = edges or no_edges, None
@@ -87,16 +90,23 @@ def assemble(
 
 
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
-    if twins := lookalikes(graph.ids):
-        observer.note(f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes.")
-    if len(odd := strays(graph.ids)):
-        observer.note(
-            f"Nodes whose id is no integer, unlike the rest: {len(odd):,}, such as '{odd[0]}'."
-        )
+    sides = [graph.names.filter(graph.second == side) for side in (0, 1)] if graph.sides else []
+    for ids in sides or [graph.ids]:
+        if twins := lookalikes(ids):
+            observer.note(
+                f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes."
+            )
+        if len(odd := strays(ids)):
+            observer.note(
+                f"Nodes whose id is no integer, unlike the rest: {len(odd):,}, such as '{odd[0]}'."
+            )
     if not has_edge_file:
         observer.note(f"Read {graph.nodes:,} nodes.")
         return
     kind = "directed" if graph.directed else "undirected"
+    if graph.sides:
+        counts = (f"{len(ids):,} {name}" for ids, name in zip(sides, graph.sides, strict=True))
+        kind = f"two-mode: {' and '.join(counts)}"
     kind += ", weighted" if graph.weighted else ""
     kind += f", {graph.negative_edges:,} negative" if graph.negative_edges else ""
     alone = graph.nodes - np.count_nonzero(graph.linked)

@@ -11,10 +11,12 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import plain
 from sbmcd.errors import InputError
 from sbmcd.formats.groupings import as_listing, is_bare
 from sbmcd.formats.labels import read_earlier, under_own_numbers
 from sbmcd.formats.objects import is_path
+from sbmcd.formats.sides import spelt_like
 from sbmcd.formats.source import Source
 from sbmcd.metrics.succession import successors
 from sbmcd.stages.model import Result
@@ -32,11 +34,11 @@ def load_earlier(
     else:
         listing = as_listing(given, nodes if is_bare(given) else None)
         earlier = under_own_numbers(listing, Source(path := "match"))
-    place = positions(graph.ids, earlier.ids)
+    place = positions(graph.ids, spelt_like(earlier, graph.ids, graph.sides, observer))
     if (place < 0).all():
         raise InputError(
-            f"{path}: none of its ids, such as '{earlier.ids[0]}', is a node of this graph, such "
-            f"as '{graph.ids[0]}'. Give --match an earlier answer for the same nodes."
+            f"{path}: none of its ids, such as '{plain(earlier.ids)[0]}', is a node of this graph, "
+            f"such as '{graph.names[0]}'. Give --match an earlier answer for the same nodes."
         )
     return Membership(graph.ids, one_hot(place, len(earlier.ids)) @ earlier.matrix)
 

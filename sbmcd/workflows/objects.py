@@ -14,6 +14,7 @@ from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.ids import canonical, positions
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import SideNode, Sides, side_by_side
 from sbmcd.errors import InputError
 from sbmcd.formats import annotated, matrices, objects
 from sbmcd.formats.features import NodeFeatures, read_features
@@ -56,11 +57,14 @@ def load_objects(
     parts, options = _feature_parts(features, edges, options)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
-        return _read_features(parts, edges, linked, options, observer, encoding)
+        sides = listed.sides if listed else None
+        return _read_features(parts, edges, linked, options, observer, encoding, sides)
 
     listed = None if edges is None else _read_edges(edges, options, observer)
     graph = assemble(listed, joined if parts else None, options, observer)
     linked = listed.ids.unique() if listed else None
+    if graph.sides and not _has_order(edges):
+        return _by_side(graph, edges)
     return _in_callers_order(graph, edges, parts[0] if parts else None, linked, options)
 
 
@@ -100,14 +104,32 @@ def _in_callers_order(
     elif objects.is_table(features) and (objects.is_table(edges) or not hasattr(edges, "shape")):
         table = objects.as_source(features, "features", options.feature_layout, SILENT)
         rows = _leading(read_node_table(table, options, linked)[2], graph)
-    nodes = graph.ids.take(rows).to_pylist()
+    nodes = graph.names.take(rows).to_pylist()
     named = (features, "features", graph.ids) if edges is None else (edges, "graph", linked)
     if isinstance(edges, Network):
         places = positions(graph.ids.take(rows), linked)
         nodes = [id if at < 0 else edges.nodes[at] for id, at in zip(nodes, places, strict=True)]
     elif objects.has_integer_ids(*named):
-        nodes = [int(id) if re.fullmatch("0|-?[1-9][0-9]*", id) else id for id in nodes]
+        nodes = [*map(_as_integer, nodes)]
     return Given(graph, nodes, rows)
+
+
+def _by_side(graph: Graph, edges: Any) -> Given:
+    """Two nodes may share an id, so each comes with its side's name. The first side comes first."""
+    assert graph.sides
+    rows = np.argsort(side_by_side(graph.ids))
+    ids = graph.names.take(rows).to_pylist()
+    if isinstance(edges, Network):
+        own = {str(node): node for node in edges.nodes}
+        ids = [own.get(id, id) for id in ids]
+    elif edges is not None and objects.has_integer_ids(edges, "graph", graph.names):
+        ids = [*map(_as_integer, ids)]
+    sides = (graph.sides[second] for second in graph.second[rows].tolist())
+    return Given(graph, list(map(SideNode, sides, ids)), rows)
+
+
+def _as_integer(id: str) -> int | str:
+    return int(id) if re.fullmatch("0|-?[1-9][0-9]*", id) else id
 
 
 def _leading(ids: pa.Array, graph: Graph) -> np.ndarray:
@@ -129,12 +151,13 @@ def _read_features(
     options: ReadOptions,
     observer: Observer,
     encoding: dict[str, Any] | None,
+    sides: Sides | None,
 ) -> NodeFeatures:
     """Beside a graph object or AnnData, a matrix follows the order of its nodes."""
     sources = [objects.as_source(p, "features", options.feature_layout, observer) for p in parts]
     source, ordered = sources[0], _has_order(edges) or objects.is_annotated(edges)
     if not ordered or source.format not in matrices.FORMATS or source.format == "h5ad":
-        return read_features(sources, options, linked, encoding)
+        return read_features(sources, options, linked, encoding, sides=sides)
 
     found = read_features(sources, options, None, encoding)
     assert linked is not None and isinstance(found.features, Features)
@@ -159,4 +182,6 @@ def _already_read(graph: Graph, features: Any, encoding: dict[str, Any] | None) 
             "These features were encoded by other rules than the model's. "
             "Give predict the files or tables themselves."
         )
+    if graph.sides:
+        return _by_side(graph, None)
     return Given(graph, graph.ids.to_pylist(), np.arange(graph.nodes))

@@ -11,6 +11,7 @@ from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.core.sides import plain
 from sbmcd.errors import InputError
 from sbmcd.model.mean_field import probabilities
 from sbmcd.neural.team import ALONE, Team
@@ -52,6 +53,14 @@ def prepare(model: Model, graph: Graph) -> Prepared:
     if graph.directed != model.directed:
         kind = "directed" if model.directed else "undirected"
         raise InputError(f"The model is for {kind} graphs, and this graph is not one.")
+    if bool(graph.sides) != bool(model.sides):
+        kind = "two-mode" if model.sides else "one-mode"
+        raise InputError(f"The model is for {kind} graphs, and this graph is not one.")
+    if model.sides and graph.sides == model.sides[::-1]:
+        raise InputError(
+            f"The model has its sides the other way round. Give --source {model.sides[0]} "
+            f"--target {model.sides[1]}."
+        )
     if graph.negative_edges and model.start and model.start.aversion is None:
         raise InputError(
             "The model was fitted without negative weights, and this graph has "
@@ -75,5 +84,5 @@ def plain_outputs(model: Model, prepared: Prepared, job: Job) -> np.ndarray:
 def _strangers(model: Model, graph: Graph) -> InputError:
     return InputError(
         "The model knows none of these nodes and uses no features, so it cannot place "
-        f"them. It has ids such as '{model.ids[0]}'; this graph has '{graph.ids[0]}'."
+        f"them. It has ids such as '{plain(model.ids)[0]}'; this graph has '{graph.names[0]}'."
     )

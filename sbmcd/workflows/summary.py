@@ -17,13 +17,14 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
     membership, verdict = result.membership, result.verdict
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
     saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
-    codes = result.model.prototypes
+    codes, general = result.model.prototypes, result.model.settings.structure == "general"
     return {
         "version": __version__,
         "nodes": graph.nodes,
         "edges": graph.edges,
         "negative_edges": graph.negative_edges,
         "directed": graph.directed,
+        "sides": list(graph.sides) if graph.sides else None,
         "weighted": graph.weighted,
         "feature_columns": graph.features.matrix.shape[1] if graph.features else 0,
         "k": membership.k,
@@ -43,7 +44,7 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),
         "settings": asdict(result.model.settings),
-        "communities": [_plain(profile) for profile in profiles(graph, membership)],
+        "communities": [_plain(profile) for profile in profiles(graph, membership, general)],
     }
 
 

@@ -289,7 +289,9 @@ def test_a_file_of_many_blocks(files):
 
 
 def test_the_sides_of_a_konect_bipartite_graph_stay_apart(files):
-    edges = files.edges("% bip unweighted\n% 2 1 2\n1 1\n1 2\n")
+    text = "% bip unweighted\n% 2 1 2\n1 1\n1 2\n"
+    assert sorted(files.graph(text).names.to_pylist()) == ["1", "1", "2"]
+    edges = files.edges(text, two_mode=False)
     assert edges == {("left-1", "right-1"): 1, ("left-1", "right-2"): 1}
 
 

@@ -1,4 +1,4 @@
-"""Adjacency matrices that were saved as tables."""
+"""Adjacency and incidence matrices that were saved as tables."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Matrix
 from sbmcd.core.ids import positions
+from sbmcd.formats.graphs.incidence import incidence_edges, is_incidence
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.tables.reader import SAMPLE
@@ -35,12 +36,7 @@ def read_adjacency(table: Table, options: ReadOptions) -> EdgeList | None:
     if (order < 0).any():
         return None
 
-    columns = []
-    for index in range(first, table.width):
-        values = np.where(is_missing(table.column(index)), 0, read_numbers(table, index))
-        table.refuse(~np.isfinite(values), index, "is not a weight: a finite number. Correct it.")
-        columns.append(sparse.csr_array(values[order][None, :]))
-    matrix = sparse.vstack(columns).T.tocsr()
+    matrix = _cells(table, first)[order]
 
     # A few edges with a few columns can be square by chance.
     if not (table.header and first) and matrix.diagonal().any() and (matrix.data != 1).any():
@@ -51,10 +47,21 @@ def read_adjacency(table: Table, options: ReadOptions) -> EdgeList | None:
     return matrix_edges(table.source, matrix, options, ids)
 
 
+def _cells(table: Table, first: int) -> sparse.csr_array:
+    columns = []
+    for index in range(first, table.width):
+        values = np.where(is_missing(table.column(index)), 0, read_numbers(table, index))
+        table.refuse(~np.isfinite(values), index, "is not a weight: a finite number. Correct it.")
+        columns.append(sparse.csr_array(values[None, :]))
+    return sparse.vstack(columns).T.tocsr()
+
+
 def matrix_edges(
     source: Source, matrix: Matrix, options: ReadOptions, ids: pa.Array | None = None
 ) -> EdgeList:
     """The edges of a square matrix whose weights are known to be sound."""
+    if options.two_mode:
+        return incidence_edges(source, matrix, options, ids, ids)
     named = "" if ids is not None else "; row i is node i, from 0"
     source.note(f"read as an adjacency matrix{named}.")
     edges = EdgeList.from_matrix(matrix, ids, options.directed)
@@ -66,23 +73,44 @@ def matrix_edges(
     return edges
 
 
-def refuse_other_matrices(table: Table) -> None:
-    """Refuse a block of numbers, whose first two columns would make nonsense as edges."""
+def read_incidence(table: Table, options: ReadOptions) -> EdgeList | None:
+    """A block of numbers, whose first two columns would make nonsense as edges, is read or refused.
+
+    Unless told, rows and columns that share names are a damaged adjacency matrix, and numbers
+    without names for their rows may be edges with many attributes.
+    """
+    if not _is_block(table):
+        return None
+    top, blank = table.rows[:SAMPLE], table.data_columns[:1] != [0]
+    first = int(blank or not _numeric(top.column(0)) or bool(table.header and options.two_mode))
+    if _numeric(top[:20].tail(first)[1]):
+        rows = table.ids(0).cast(pa.string()) if first else None
+        columns = pa.array(table.names[first:], pa.string()) if table.header else None
+        matrix, named = _cells(table, first), [ids for ids in (rows, columns) if ids is not None]
+        distinct = all(len(ids.unique()) == len(ids) for ids in named)
+        apart = len(named) < 2 or (positions(*named) < 0).all()
+        plain = (apart and first) or (not first and (matrix.data == 1).all())
+        if distinct and (plain or options.two_mode) and is_incidence(matrix, options):
+            return incidence_edges(table.source, matrix, options, rows, columns)
+    raise table.source.error(
+        f"this looks like a matrix ({len(table):,} rows; {shown(table.names)}), but an "
+        "adjacency matrix has the same nodes in its rows and columns. If they are two kinds of "
+        f"node, each named once and with only numbers between, give --two-mode. {_NAME_THE_ENDS}"
+    )
+
+
+def _is_block(table: Table) -> bool:
     if table.width < 3 or len(table) < 3:
-        return
+        return False
     sample = table.rows[:SAMPLE]
     numeric = [_numeric(sample.column(index)) for index in range(min(table.width, 7))]
     if not len(sample.tail(2)[1]):
-        return
+        return False
     block = [*numeric[1:], False].index(False)  # the columns of numbers after the first
     named_rows = not numeric[0] and len(sample.column(0).unique()) == len(sample)
     binary = all(matches(sample.column(index), r"[01]([.,]0*)?|").all() for index in (1, 2))
     wide = block >= 4 + (table.data_columns[:1] != [0])
-    if wide or (named_rows and block > 2) or (binary and block > 1 and len(table) > 4):
-        raise table.source.error(
-            f"this looks like a matrix ({len(table):,} rows; {shown(table.names)}), but an "
-            f"adjacency matrix has the same nodes in its rows and columns. {_NAME_THE_ENDS}"
-        )
+    return wide or (named_rows and block > 2) or (binary and block > 1 and len(table) > 4)
 
 
 def _numeric(cells: pa.Array) -> bool:

@@ -11,6 +11,8 @@ from sbmcd.core.build import EdgeList
 from sbmcd.core.graph import Matrix
 from sbmcd.formats import annotated
 from sbmcd.formats.graphs.adjacency import matrix_edges
+from sbmcd.formats.graphs.incidence import incidence_edges, is_incidence
+from sbmcd.formats.graphs.two_mode import between_columns
 from sbmcd.formats.graphs.weights import refuse_weight
 from sbmcd.formats.matrices import open_archive, read_matrix, refuse_values, stored
 from sbmcd.formats.source import Source
@@ -18,7 +20,7 @@ from sbmcd.formats.tables.table import shown
 
 
 def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
-    """A square adjacency, or a dense list of edges: E x 2, 2 x E, or E x 3 with weights."""
+    """An adjacency or incidence matrix, or a dense list of edges: E x 2, 2 x E, or E x 3."""
     source = annotated.loaded(source)
     if source.format == "npz" and (indexed := _read_edge_index(source, options)):
         return indexed
@@ -31,9 +33,12 @@ def read_matrix_edges(source: Source, options: ReadOptions) -> EdgeList:
         return matrix_edges(source, matrix, options, ids)
     listed = matrix.T if rows == 2 else matrix
     if sparse.issparse(matrix) or listed.shape[1] not in (2, 3) or (listed[:, :2] % 1).any():
+        if is_incidence(matrix, options):
+            return incidence_edges(source, matrix, options)
         raise source.error(
             f"an adjacency matrix is square, but this one is {rows:,} x {columns:,}. "
-            "If it holds features, give it to --features."
+            "If it holds features, give it to --features. If its rows and columns are two kinds "
+            "of node, give --two-mode."
         )
     return _between_numbers(source, listed, listed[:, 2] if listed.shape[1] == 3 else None, options)
 
@@ -52,7 +57,8 @@ def _between_numbers(
     kind = "edges" if weights is None else "weighted edges"
     source.note(f"read as a list of {kind} between numbered nodes.")
     sources, targets = (pa.array(ends[:, side].astype(np.uint64)) for side in (0, 1))
-    return EdgeList.from_ends(sources, targets, weights, bool(options.directed))
+    edges = EdgeList.from_ends(sources, targets, weights, bool(options.directed))
+    return between_columns(edges) if options.two_mode else edges
 
 
 def _read_edge_index(source: Source, options: ReadOptions) -> EdgeList | None:
@@ -69,7 +75,8 @@ def _read_edge_index(source: Source, options: ReadOptions) -> EdgeList | None:
         weights = ends[:, 2] if ends.shape[1] == 3 else None
         if name is not None:
             weights = _sound(source, one_for_each(source, archive[name], name, len(ends)))[:, 0]
-    if weights is not None and not options.directed:  # It lists an undirected edge both ways.
+    if weights is not None and not (options.directed or options.two_mode):
+        # It lists an undirected edge both ways.
         there, back = np.lexsort((weights, *ends.T[:2])), np.lexsort((weights, *ends.T[1::-1]))
         if (ends[there, :2] == ends[back, 1::-1]).all() and (weights[there] == weights[back]).all():
             once = ends[:, 0] <= ends[:, 1]

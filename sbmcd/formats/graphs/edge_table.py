@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
-from sbmcd.formats.graphs.adjacency import read_adjacency, refuse_other_matrices
+from sbmcd.formats.graphs.adjacency import read_adjacency, read_incidence
 from sbmcd.formats.graphs.edge_header import has_header
 from sbmcd.formats.graphs.ends import asked_names, find_ends, konect_kind, names_ends
+from sbmcd.formats.graphs.two_mode import between_columns, check_one_mode, side_names
 from sbmcd.formats.graphs.weights import read_weights
 from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
@@ -21,7 +22,7 @@ from sbmcd.formats.tables.table import Table
 
 
 def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
-    """An edge list, or an adjacency matrix saved as a table."""
+    """An edge list, or an adjacency or incidence matrix saved as a table."""
     familiar = partial(
         names_ends, asked=asked_names(options.source, options.target, options.weight)
     )
@@ -29,7 +30,8 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
     if options.source is None and options.target is None and not familiar(table.names):
         if matrix := read_adjacency(table, options):
             return matrix
-        refuse_other_matrices(table)
+        if konect_kind(table) is None and (matrix := read_incidence(table, options)):
+            return matrix
 
     first, second = find_ends(table, options)
     if matches(table.rows[:SAMPLE].column(first), r"[(\[][^)\]]*").all():
@@ -37,11 +39,16 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
     weights, origin = read_weights(table, options, (first, second))
     source.note(f"edges from {table.name(first)} to {table.name(second)}, {origin}.")
     sources, targets = (table.rows.exact(table.filled(index)) for index in (first, second))
-    if konect_kind(table) == "bip":
+    declared, names = konect_kind(table) == "bip", side_names(table, (first, second))
+    if declared and options.two_mode is False:
         source.note("each side is numbered from 1, so ids get the prefix 'left-' or 'right-'.")
         sources, targets = _prefixed("left-", sources), _prefixed("right-", targets)
     edges = EdgeList.from_ends(sources, targets, weights)
     edges = replace(edges, ids=as_plain_integers(source, edges.ids))
+    if options.two_mode or (declared and options.two_mode is None):
+        return between_columns(edges, names)
+    if options.two_mode is None:
+        check_one_mode(source, edges, names)
     return with_direction(edges, _arrows(table), options)
 
 

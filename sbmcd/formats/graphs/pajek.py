@@ -12,6 +12,7 @@ def read_pajek(source: Source) -> Records:
     records = Records(naming=("label",))
     vertices: dict[str, tuple[dict[str, str], int]] = {}
     section, count, matrix_row = "", 0, 0
+    first_side = 0  # how many of the vertices it has, in a two-mode file
 
     def vertex(word: str) -> str:
         if not re.fullmatch("[0-9]{1,18}", word) or not 1 <= int(word) <= count:
@@ -32,6 +33,8 @@ def read_pajek(source: Source) -> Records:
                 raise source.error(f"did not expect {words[0]}. Save one network alone.", line)
             if section == "*vertices":
                 count = _vertex_count(source, words, line)
+                if words[2:] and re.fullmatch("[0-9]{1,18}", words[2]) and int(words[2]) < count:
+                    first_side = int(words[2])
         elif section == "*vertices":
             vertices[vertex(words[0])] = {"label": words[1]} if words[1:] else {}, line
         elif section in ("*edges", "*arcs") and len(words) > 1:
@@ -40,16 +43,18 @@ def read_pajek(source: Source) -> Records:
         elif section in ("*edgeslist", "*arcslist"):
             for word in words[1:]:
                 records.edge((vertex(words[0]), vertex(word)), {}, section == "*arcslist", line)
-        elif section == "*matrix" and len(words) == count:
+        elif section == "*matrix" and len(words) == count - first_side:
             matrix_row += 1
-            for column, word in enumerate(words, 1):
+            for column, word in enumerate(words, 1 + first_side):
                 if word.strip("0."):
                     ends = vertex(str(matrix_row)), str(column)
                     records.edge(ends, {"weight": word}, True, line)
         else:
             raise source.error(f"'{text[:40]}' does not fit its section. Correct the line.", line)
     for number in map(str, range(1, count + 1)):
-        records.node(number, *vertices.get(number, ({}, 0)))
+        attributes, line = vertices.get(number, ({}, 0))
+        side = {"bipartite": str(int(int(number) > first_side))} if first_side else {}
+        records.node(number, attributes | side, line)
     return records
 
 

@@ -18,6 +18,7 @@ from sbmcd.formats.graphs.graph_file import GraphFile
 from sbmcd.formats.graphs.neighbours import read_adjacency_lists, read_metis, read_sif
 from sbmcd.formats.graphs.node_link import read_node_link
 from sbmcd.formats.graphs.pajek import read_pajek
+from sbmcd.formats.graphs.two_mode import SIDE_ATTRIBUTES, between_nodes
 from sbmcd.formats.graphs.ucinet import read_dl
 from sbmcd.formats.graphs.weights import read_weights, refuse_weight
 from sbmcd.formats.graphs.xml import read_gexf, read_graphml
@@ -49,7 +50,8 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
         return read_matrix_edges(source, options)
     if source.format in _WITHOUT_COLUMNS:
         refuse_weight(source, options)
-        return _WITHOUT_COLUMNS[source.format](source, options)
+        edges = _WITHOUT_COLUMNS[source.format](source, options)
+        return between_nodes(source, edges) if options.two_mode and not edges.sides else edges
     if source.format not in WITH_ATTRIBUTES:
         return read_edge_table(source, options)
 
@@ -57,12 +59,17 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
     usual = _WEIGHTS.get(source.format, ("weight", "sign"))
     weights, origin = read_weights(file.edges, options, (0, 1), usual, default=1)
     source.note(f"read as {source.format}, {origin}.")
-    if unused := [name for name in file.nodes.names[1:] if name != "label"]:
+    if unused := [name for name in file.nodes.names[1:] if name not in ("label", "bipartite")]:
         source.note(f"node attributes are used only if the file is --features: {shown(unused)}.")
     ends = (file.edges.column(file.edges.filled(index)) for index in (0, 1))
     edges = EdgeList.from_ends(next(ends), next(ends), weights)
     declared = file.nodes.column(file.nodes.filled(0)).cast(pa.string())
     ids = as_plain_integers(source, pa.concat_arrays([edges.ids, declared]))
+    stated = source.format == "pajek" and bool(file.nodes.headed("bipartite"))
+    if options.two_mode or (stated and options.two_mode is None):
+        columns = [index for name in SIDE_ATTRIBUTES for index in file.nodes.headed(name)]
+        attributes = [file.nodes.column(index).to_pylist() for index in columns]
+        return between_nodes(source, replace(edges, ids=ids), attributes)
     return with_direction(replace(edges, ids=ids), file.arrows, options)
 
 

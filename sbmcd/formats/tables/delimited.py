@@ -17,7 +17,7 @@ _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _RULE = re.compile(rb"(?<=[\r\n])(?=[-+|: ]*---)[-+|: ]+(?=[\r\n])")
 """The line under the header of a Markdown or psql table."""
-_OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS).encode() + b"[\r\n]")
+_OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS).encode() + b"(?:[,\t]side)?[\r\n]")
 _GUESS_BYTES = 500_000
 
 
