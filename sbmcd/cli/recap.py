@@ -54,6 +54,7 @@ def _describe(
     conductance: float | None,
     central_nodes: list[str],
     features: list[dict[str, Any]],
+    words: list[str],
     sides: dict[str, dict[str, Any]] | None,
     linked_to: list[dict[str, Any]] | None,
 ) -> list[str]:
@@ -61,5 +62,6 @@ def _describe(
     leak = "-" if conductance is None else f"{conductance:.2f}"
     row = _COLUMNS.format(community, f"{size:,}", percent(inside), leak, central).rstrip()
     traits = "; ".join(f"{brief(trait['name'], 24)}: {contrast(trait)}" for trait in features)
-    more = [*side_lines(sides, 3), partners(linked_to) if linked_to else "", traits]
+    named = f"Words: {', '.join(brief(word, 20) for word in words)}" if words else ""
+    more = [named, *side_lines(sides, 3), partners(linked_to) if linked_to else "", traits]
     return [row, *(f"{'':11}{line}" for line in more if line)]

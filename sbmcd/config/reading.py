@@ -58,6 +58,12 @@ class ReadOptions(Options):
     categorical: str | None = _reading(
         None, "Feature columns that hold categories, whatever they look like.", metavar="A,B"
     )
+    text_columns: str | None = _reading(
+        None, "Feature columns that hold free text, whatever they look like.", metavar="A,B"
+    )
+    describe: str | None = _reading(
+        None, "Feature columns that appear in the profiles, and shape nothing.", metavar="A,B"
+    )
 
     format: str | None = _override("Format of the edge file.", choices=FORMATS)
     separator: str | None = _override(

@@ -28,7 +28,8 @@ class LazyRows:
 
 @dataclass(frozen=True)
 class Features:
-    """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1."""
+    """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1,
+    and its text as counts of words."""
 
     matrix: Matrix
     """Nodes x columns."""
@@ -44,10 +45,29 @@ class Features:
     @property
     def categorical(self) -> np.ndarray:
         """For each column, the table's column of categories that it comes from, or -1."""
+        return self._owners("categories")
+
+    @property
+    def is_word(self) -> np.ndarray:
+        """Which columns count a word of some text."""
+        return self._owners("words") >= 0
+
+    @property
+    def words(self) -> list[str]:
+        """Of those columns."""
+        return [word for rule in self.encoding.get("columns", ()) for word in rule.get("words", ())]
+
+    def among(self, kept: np.ndarray) -> Self:
+        """Of the marked nodes."""
+        gaps = None if self.gaps is None else self.gaps[kept]
+        return replace(self, matrix=self.matrix[kept], gaps=gaps)
+
+    def _owners(self, kind: str) -> np.ndarray:
         if not (rules := self.encoding.get("columns")):
             return np.full(self.matrix.shape[1], -1)
-        owners = [place if "categories" in rule else -1 for place, rule in enumerate(rules)]
-        return np.repeat(owners, [len(rule.get("categories", [0])) for rule in rules])
+        owners = [place if kind in rule else -1 for place, rule in enumerate(rules)]
+        widths = [len(rule.get("categories", rule.get("words", [0]))) for rule in rules]
+        return np.repeat(owners, widths)
 
 
 @dataclass(frozen=True)
@@ -65,6 +85,8 @@ class Graph:
     """The strengths of the ties of negative weight, in the form of `adjacency`, if any."""
     sides: Sides | None = None
     """Of a two-mode graph, in which every edge joins the two."""
+    annotations: Features | None = None
+    """Columns that describe the communities, and do not shape them."""
 
     @cached_property
     def names(self) -> pa.Array:
@@ -126,12 +148,14 @@ class Graph:
         """The subgraph of the marked nodes."""
         if kept.all():
             return self
-        if features := self.features:
-            gaps = None if features.gaps is None else features.gaps[kept]
-            features = replace(features, matrix=features.matrix[kept], gaps=gaps)
-        ids, adjacency = self.ids.filter(kept), submatrix(self.adjacency, kept)
-        negative = None if self.negative is None else submatrix(self.negative, kept)
-        return replace(self, ids=ids, adjacency=adjacency, features=features, negative=negative)
+        return replace(
+            self,
+            ids=self.ids.filter(kept),
+            adjacency=submatrix(self.adjacency, kept),
+            features=self.features and self.features.among(kept),
+            negative=None if self.negative is None else submatrix(self.negative, kept),
+            annotations=self.annotations and self.annotations.among(kept),
+        )
 
 
 def submatrix(adjacency: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:

@@ -23,6 +23,7 @@ from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, st
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, key, shown
 from sbmcd.preprocess.table import Column, encode, fold, learn_encoding, why_useless
+from sbmcd.preprocess.words import is_text, vocabulary
 
 _TRUE, _FALSE = "true|yes", "false|no"
 _COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
@@ -36,6 +37,8 @@ class NodeFeatures:
     """The nodes of the edges and of the features together, in canonical order."""
     features: Features | None
     """A row for each; None if the file has nothing of use."""
+    annotations: Features | None = None
+    """The columns of --describe."""
 
 
 def read_features(
@@ -74,10 +77,12 @@ def read_features(
     own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)
-    columns = _choose_columns(tables, places, options, encoding)
+    columns, words = _choose_columns(tables, places, options, encoding)
+    described = set() if encoding else listed(tables, options.describe, "--describe")
+    shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
+    if not shaping and linked is None:
+        raise source.error("no column can tell nodes apart. Check the file, or add edges.")
     if not columns:
-        if linked is None:
-            raise source.error("no column can tell nodes apart. Check the file, or add edges.")
         source.note("no column can tell nodes apart, so only the ids are used.")
         return NodeFeatures(ids, None)
 
@@ -86,16 +91,24 @@ def read_features(
         rows = positions(ids, pa.concat_arrays([part.ids for part in parts]))
         return None if np.array_equal(rows, np.arange(len(ids))) else rows
 
-    encoding = encoding or learn_encoding(columns)
     aligned = {
         fold(name): _take(cells, rows_in(*(part for part, _ in places[name])))
         for name, cells in columns.items()
     }
-    features = encode({r["name"]: aligned[fold(r["name"])] for r in encoding["columns"]}, encoding)
-    for each in tables:
-        _describe(each, {name: columns[name] for name in columns if each in dict(places[name])})
     absent = ids.filter(positions(ids, own) < 0)
-    return NodeFeatures(ids, replace(features, absent=absent))
+
+    def encoded(chosen: dict[str, Column]) -> Features | None:
+        if not chosen:
+            return None
+        rules = encoding or learn_encoding(chosen, words)
+        cells = {rule["name"]: aligned[fold(rule["name"])] for rule in rules["columns"]}
+        return replace(encode(cells, rules), absent=absent)
+
+    for each in tables:
+        own_columns = {name: columns[name] for name in columns if each in dict(places[name])}
+        _describe(each, own_columns, words, [name for name in own_columns if name not in shaping])
+    others = {name: cells for name, cells in columns.items() if name not in shaping}
+    return NodeFeatures(ids, encoded(shaping), encoded(others))
 
 
 def _from_matrices(
@@ -107,10 +120,11 @@ def _from_matrices(
 ) -> NodeFeatures:
     """Side by side, in the order given."""
     source = sources[0]
-    if options.id_column or options.ignore_columns or options.categorical:
+    named = options.ignore_columns, options.categorical, options.text_columns, options.describe
+    if options.id_column or any(named):
         raise source.error(
-            "--id-column, --ignore-columns and --categorical are for tables, but this is a matrix. "
-            "Leave them out, or save it as CSV."
+            "--id-column, --ignore-columns, --categorical, --text-columns and --describe are for "
+            "tables, but this is a matrix. Leave them out, or save it as CSV."
         )
     read = (matrices.read_rows(each, lazily and len(sources) == 1) for each in sources)
     parts, (ids, *other_ids) = zip(*read, strict=True)
@@ -147,8 +161,8 @@ def _choose_columns(
     places: dict[str, list[Place]],
     options: ReadOptions,
     encoding: dict[str, Any] | None,
-) -> dict[str, Column]:
-    """The columns that a model asks for, or else all that are of use, by name."""
+) -> tuple[dict[str, Column], dict[str, list[str]]]:
+    """The columns that a model asks for, or else all that are of use, and the words of any text."""
     ignored = listed(tables, options.ignore_columns, "--ignore-columns")
     if encoding is not None:
         spelt = {fold(name): name for name in places}
@@ -158,27 +172,32 @@ def _choose_columns(
                 f"the model was fitted on columns that are not here: {shown(absent)}. Add them."
             )
         found = ((spelt[fold(rule["name"])], "fill" in rule) for rule in rules)
-        return {name: _stacked(places[name], numeric) for name, numeric in found}
+        words = {spelt[fold(rule["name"])]: rule["words"] for rule in rules if "words" in rule}
+        return {name: _stacked(places[name], numeric) for name, numeric in found}, words
 
     categorical = listed(tables, options.categorical, "--categorical")
+    texts = listed(tables, options.text_columns, "--text-columns")
     usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
-    columns, aside = {}, defaultdict(list)
+    columns, words, aside = {}, {}, defaultdict(list)
     for name, parts in places.items():
         if not usable.issuperset(parts):
             continue
-        chosen = not categorical.isdisjoint(parts)
-        column = _stacked(parts, numeric=False if chosen else None)
+        chosen, text = not categorical.isdisjoint(parts), not texts.isdisjoint(parts)
+        column = _stacked(parts, numeric=False if chosen or text else None)
         dated = isinstance(column, pa.Array) and matches(column.drop_null(), _DATE).all()
         reason = why_useless(column) or ("dates" if dated else None)
         if isinstance(column, np.ndarray) and _counts_rows(name, column):
             reason = "row numbers"
+        elif text or (isinstance(column, pa.Array) and not chosen and is_text(name, column)):
+            words[name] = vocabulary(column)
+            reason = None if words[name] else "text without telling words"
         if reason == "constant" or (reason and not chosen):
             aside[parts[0][0], reason].append(name)
         else:
             columns[name] = column
     for (own, reason), names in aside.items():
         own.table.source.note(f"set aside as {reason}: {shown(names)}.")
-    return columns
+    return columns, words
 
 
 def _counts_rows(name: str, values: np.ndarray) -> bool:
@@ -242,13 +261,19 @@ def _take(column: Column, rows: np.ndarray | None) -> Column:
     return column.take(pa.array(rows, mask=rows < 0))
 
 
-def _describe(own: NodeTable, columns: dict[str, Column]) -> None:
+def _describe(
+    own: NodeTable, columns: dict[str, Column], words: dict[str, list[str]], apart: list[str]
+) -> None:
     table, id_column = own.table, own.id_column
     numeric = [name for name, column in columns.items() if isinstance(column, np.ndarray)]
-    categorical = [name for name, column in columns.items() if not isinstance(column, np.ndarray)]
+    categorical = [
+        n for n, cells in columns.items() if isinstance(cells, pa.Array) and n not in words
+    ]
     parts = [] if id_column is None else [f"ids from {table.name(id_column)}"]
     parts += [f"numbers from {shown(numeric, 5)}"] if numeric else []
     parts += [f"categories from {shown(categorical, 5)}"] if categorical else []
+    parts += [f"{len(words[name]):,} words from {name}" for name in columns if name in words]
+    parts += [f"only in the profiles: {shown(apart, 5)}"] if apart else []
     table.source.note("; ".join(parts) + ".")
     if gaps := sum(np.isnan(columns[name]).sum() for name in numeric):
         table.source.note(f"missing numbers filled with their column's median: {gaps:,}.")

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sbmcd.core.graph import Graph
+from sbmcd.core.graph import Features, Graph
 from sbmcd.core.membership import Membership, entry_rows, largest_entries
 from sbmcd.metrics.structure import inside_degrees
 from sbmcd.metrics.traits import Trait, find_traits
+from sbmcd.metrics.words import telling_words
 
 CENTRAL_NODES = 5
 PARTNERS = 3
@@ -29,6 +30,8 @@ class Profile:
     central_nodes: list[str]
     """The members with the most edges to other members; of a general block, with the most edges."""
     features: list[Trait]
+    words: list[str]
+    """Of the nodes' text, those that tell it best from the others."""
     sides: dict[str, dict[str, Any]] | None = None
     """In a two-mode graph, the `size` and the `central_nodes` of each side that it has."""
     linked_to: list[dict[str, Any]] | None = None
@@ -60,7 +63,9 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
     within = (members.T @ sparse.diags_array(degrees)).tocsr() if general else within
     central, sides = _central_nodes(graph, within), _sides(graph, members, within)
     partners = _partners(graph, members, numbers) if general else None
-    traits = find_traits(graph.features, members) if graph.features else [[] for _ in numbers]
+    tables = [each for each in (graph.annotations, graph.features) if each]
+    traits = [found for each in tables for found in _traits(graph, each, members)]
+    words = telling_words(tables, members)
     sizes = membership.sizes
     return [
         Profile(
@@ -69,12 +74,21 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
             float(inside[index]) if volume[index] else None,
             float(conductance[index]) if volume[index] else None,
             central[index],
-            traits[index],
+            [trait for each in traits for trait in each[index]],
+            words[index],
             sides[index] if graph.sides else None,
             partners[index] if partners else None,
         )
         for index, number in enumerate(numbers.tolist())
     ]
+
+
+def _traits(graph: Graph, table: Features, members: sparse.csr_array) -> list[list[list[Trait]]]:
+    """In a two-mode graph, a side's members are set against the rest of that side."""
+    if not graph.sides:
+        return [find_traits(table, members)]
+    sides = (graph.second == side for side in np.unique(graph.second))
+    return [find_traits(table.among(own), members[own]) for own in sides]
 
 
 def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[list[str]]:

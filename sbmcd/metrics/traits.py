@@ -27,9 +27,13 @@ class Trait:
 
 
 def find_traits(features: Features, members: sparse.csr_array) -> list[list[Trait]]:
-    """For each column of `members`, which hold 0 and 1, its strongest few traits."""
-    matrix = features.matrix.tocsc() if sparse.issparse(features.matrix) else features.matrix
+    """For each column of `members`, which hold 0 and 1, its strongest few traits but words."""
+    matrix = features.matrix
     names = features.names or [f"feature {column}" for column in range(matrix.shape[1])]
+    if features.words:
+        others = np.flatnonzero(~features.is_word)
+        matrix, names = matrix[:, others], [names[column] for column in others]
+    matrix = matrix.tocsc() if sparse.issparse(matrix) else matrix
     found: list[list[tuple[float, Trait]]] = [[] for _ in range(members.shape[1])]
     for first in range(0, matrix.shape[1], _COLUMNS_AT_ONCE):
         span = slice(first, first + _COLUMNS_AT_ONCE)

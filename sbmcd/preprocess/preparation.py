@@ -172,7 +172,7 @@ def takes_weights_as_counts(settings: Settings) -> bool:
 
 def blank_rows(features: Features) -> np.ndarray:
     """The rows of a table in which every cell is missing."""
-    numeric = features.categorical < 0
+    numeric = (features.categorical < 0) & ~features.is_word
     gaps = 0 if features.gaps is None else np.diff(features.gaps.indptr)
     return (gaps == numeric.sum()) & (features.matrix[:, ~numeric].sum(axis=1) == 0)
 

@@ -1,4 +1,4 @@
-"""Turns named columns of numbers and categories into a matrix, the same way every time."""
+"""Turns named columns of numbers, categories and text into a matrix, the same way every time."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from sbmcd.core.graph import Features, Matrix
 from sbmcd.core.membership import one_hot
+from sbmcd.preprocess.words import bag
 
 Column: TypeAlias = Any
 """A cell for each node: NumPy floats with NaN where missing, or Arrow strings with nulls."""
@@ -38,14 +39,19 @@ def why_useless(column: Column) -> str | None:
     return "name-like" if (counts == 1).sum() > 0.8 * counts.sum() else None
 
 
-def learn_encoding(columns: Mapping[str, Column]) -> dict[str, Any]:
-    """How to encode each column, as plain JSON. Neither row nor column order changes it."""
+def learn_encoding(columns: Mapping[str, Column], words: Mapping[str, list[str]]) -> dict[str, Any]:
+    """How to encode each column, as plain JSON. Neither row nor column order changes it.
+
+    `words` has the vocabulary of each column of text.
+    """
     rules: list[dict[str, Any]] = []
     for name in sorted(columns, key=_natural_order):
         column = columns[name]
         if isinstance(column, np.ndarray):
             median = _median(column[~np.isnan(column)])
             rules.append({"name": name, "fill": float(median) + 0.0})
+        elif name in words:
+            rules.append({"name": name, "words": words[name]})
         else:
             rules.append({"name": name, "categories": _categories(column)[1]})
     return {"kind": "table", "columns": rules}
@@ -60,7 +66,7 @@ def _median(values: np.ndarray) -> float:
 
 
 def encode(columns: Mapping[str, Column], encoding: dict[str, Any]) -> Features:
-    """A missing number is marked, and becomes the median; a missing or new category is all 0."""
+    """A missing number is marked, and becomes the median; a new category or word is left out."""
     blocks, names, gaps = [], list[str](), {}
     for rule in encoding["columns"]:
         name, column = rule["name"], columns[rule["name"]]
@@ -71,6 +77,9 @@ def encode(columns: Mapping[str, Column], encoding: dict[str, Any]) -> Features:
             )
             gaps[len(names)] = np.flatnonzero(missing)
             names.append(name)
+        elif "words" in rule:
+            blocks.append(bag(column, rule["words"]))
+            names.extend(f"{name}: {word}" for word in rule["words"])
         else:
             codes, categories = _categories(column, rule["categories"])
             blocks.append(one_hot(codes, len(categories)))

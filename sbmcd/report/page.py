@@ -55,6 +55,7 @@ def render_page(
     )
     page = pages.get_template("page.html").render(
         facts=facts,
+        described=bool(graph.features or graph.annotations),
         title=title,
         command=command,
         notes=notes,

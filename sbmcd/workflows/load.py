@@ -78,6 +78,8 @@ def assemble(
         raise InputError("There is nothing to read. Give edges, --features or both.")
     if edges is None and options.two_mode:
         raise InputError("The sides of a two-mode graph come from its edges. Give them.")
+    if features is None and options.describe:
+        raise InputError("--describe names columns of a feature table. Give it with --features.")
     nowhere = np.empty(0, dtype=int)
     no_edges = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
     listed, found = edges or no_edges, None
@@ -86,7 +88,9 @@ def assemble(
         listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
     graph = build_graph(listed, options.count_repeats, observer)
     _describe(graph, edges is not None, observer)
-    return replace(graph, features=found.features) if found else graph
+    return (
+        replace(graph, features=found.features, annotations=found.annotations) if found else graph
+    )
 
 
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
