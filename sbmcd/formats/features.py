@@ -276,4 +276,4 @@ def _describe(
     parts += [f"only in the profiles: {shown(apart, 5)}"] if apart else []
     table.source.note("; ".join(parts) + ".")
     if gaps := sum(np.isnan(columns[name]).sum() for name in numeric):
-        table.source.note(f"missing numbers filled with their column's median: {gaps:,}.")
+        table.source.note(f"missing numbers: {gaps:,}.")

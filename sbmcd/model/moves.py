@@ -8,7 +8,6 @@ Negative ties lead to no community, so where there are any, it weighs the larges
 
 import numpy as np
 
-from sbmcd import constants as C
 from sbmcd.cluster.kmeans import means, several_nearest
 from sbmcd.compute.kernels import compiled
 from sbmcd.core.membership import renumber
@@ -85,7 +84,7 @@ def _count_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray
     if (counts := observed.counts) is None:
         return *_NO_COUNTS, np.zeros((0, 0), np.float32), np.zeros((0, 0), np.float32)
     sums = np.abs(counts.sums(labels))
-    sums += (C.MOVE_PSEUDO_COUNT * counts.prior).astype(np.float32)
+    sums += counts.prior.astype(np.float32)
     return *counts.arrays, sums, np.log(sums)
 
 

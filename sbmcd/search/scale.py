@@ -3,7 +3,7 @@
     worth = gain * sqrt(agreement) * exp(-price * doubt * entropy)
 
 Agreement is how closely the other searches came to a candidate, and doubt is its lack where the
-gain peaks. If the searches agree there, the peak is the answer, however fine. On real graphs the
+gain peaks. A peak that was found twice is the answer, however fine it is. On real graphs the
 gain keeps rising with detail that no two searches share, and a coarser partition is worth more.
 Under doubt many candidates are worth about the same, and the one most like the others is taken.
 """
@@ -20,6 +20,8 @@ from sbmcd.model.evidence import Evidence
 from sbmcd.search.candidates import Candidate
 
 _PAIRS = 3000
+_PRIOR, _PRIOR_VOTE = 0.75, 0.02
+"""The agreement of a candidate that no other search could see."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,13 @@ def best_of(
         return int(gains.argmax()), 0.0, 0.0
     gains = np.maximum(gains / gains.max(), 1e-9)
     agreement = _agreements(gains, entropies, owners, alike)
+    peak = gains.argmax()
+    again = np.where(owners == owners[peak], gains > 1 - 1e-9, alike[peak] >= C.SAME)
+    if np.count_nonzero(again) > 1:
+        return int(peak), float(agreement[peak]), 0.0
     doubt = 1 - agreement[gains >= C.PEAK].max()
     worth = np.log(gains) + C.AGREEMENT_POWER * np.log(agreement) - price * doubt * entropies
     best = (alike @ np.exp((worth - worth.max()) / (doubt**2 + 1e-9))).argmax()
-    best = (gains * (alike[best] >= min(C.SAME, alike[best, best]))).argmax()
     return int(best), float(agreement[best]), float(doubt)
 
 
@@ -65,7 +70,7 @@ def _agreements(
     A search that could not see the candidate has less of a vote: by what its nearest one gains,
     and none if it never came near that scale.
     """
-    sums, votes = np.zeros(len(gains)), np.full(len(gains), 1e-30)
+    sums, votes = np.full(len(gains), _PRIOR_VOTE * _PRIOR), np.full(len(gains), _PRIOR_VOTE)
     for search in np.unique(owners):
         own = np.flatnonzero(owners == search)
         nearest = own[alike[:, own].argmax(axis=1)]

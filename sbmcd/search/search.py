@@ -84,7 +84,8 @@ class Search:
     def infer(self, price: float, stray: bool = False) -> np.ndarray:
         """A partition that the evidence does not prove is still taken if it is reproducible.
 
-        A handful of edges cannot pay for any naming, so unless they are `stray` they need not.
+        The few edges of a tree or of a tiny graph cannot pay for any naming. Unless they are
+        `stray`, the edges' term alone then chooses, if the searches leave no doubt of its peak.
         """
 
         def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
@@ -96,22 +97,24 @@ class Search:
             if by_graph:
                 return by_leiden(view.units(rng), judge, self._budget.step, rng)
             most = min(self._budget.clusters, len(self.observed) // 2)
-            return by_k_means(view, most, judge, self._budget.step, rng)
+            return by_k_means(view, most, judge, rng)
 
         if np.bincount(self.undivided).max() < 4:
             return self.undivided
-        self.pool = searches = self._each(run)
-        choice = choose(searches, price)
-        peak = max(each.evidence.gain for search in searches for each in search)
-        if peak <= self._baseline.gain + 1e-6:
-            choice = choose(searches, price, lambda evidence: evidence.edges)
-            faint = not stray and choice.candidate.evidence.edges > self._baseline.edges
-        else:
-            faint = choice.candidate.evidence.gain > self._baseline.gain
+        searches = self._each(run, by_graph=True)
+        if not (self._budget.in_pieces and self._is_settled(searches, price)):
+            searches += self._each(run, by_graph=False)
+        choice, baseline = choose(searches, price), self._baseline
         best = self._taken(choice, judged)
-        proven = best.evidence.total > self._baseline.total
-        reproducible = faint and choice.agreement >= C.REPRODUCIBLE
-        return best.labels if proven or reproducible else self.undivided
+        if best.evidence.total > baseline.total:
+            return best.labels
+        gains = best.evidence.gain > baseline.gain
+        if not stray and max(c.evidence.total for each in searches for c in each) <= baseline.total:
+            free = choose(searches, price, lambda evidence: evidence.edges)
+            if not gains or free.doubt < 1 - C.SAME < 1 - choice.agreement:
+                choice, best = free, free.candidate
+                gains = best.evidence.edges > baseline.edges
+        return best.labels if gains and choice.agreement >= C.REPRODUCIBLE else self.undivided
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """Unless `across_components`, no community spans two that `undivided` keeps apart."""
@@ -134,11 +137,19 @@ class Search:
 
         if k == 1:
             return np.zeros(len(self.observed), int)
-        if not any(searches := self._each(run)):  # The views have fewer than k units.
+        if not any(
+            searches := self._each(run, True) + self._each(run, False)
+        ):  # The views have fewer than k units.
             self._budget = replace(self._budget, in_pieces=False)
             del self._plan
-            searches = self._each(run)
+            searches = self._each(run, True)
         return self._taken(choose(searches, C.PRICE_OF_DOUBT), judged).labels
+
+    def _is_settled(self, searches: list[list[Candidate]], price: float) -> bool:
+        """Whether Leiden's answer is so good that k-means, which finds faint ones, is not due."""
+        choice = choose(searches, price)
+        proven = choice.candidate.evidence.total > self._baseline.total
+        return proven and choice.agreement >= C.REPRODUCIBLE and not self.general
 
     def _taken(
         self, choice: Choice, judged: Callable[[str, bool, int, np.ndarray], Candidate]
@@ -150,10 +161,10 @@ class Search:
         return further if better else best
 
     def _each(
-        self, run: Callable[[View, bool, np.random.Generator], list[Candidate]]
+        self, run: Callable[[View, bool, np.random.Generator], list[Candidate]], by_graph: bool
     ) -> list[list[Candidate]]:
-        """Runs each search with its view, whether it is Leiden's, and a generator of its own."""
-        plan = self._plan
+        """Runs the searches by Leiden, or those by k-means, each with a generator of its own."""
+        plan = [search for search in self._plan if search[1] == by_graph]
 
         def one(task: tuple[tuple[View, bool], np.random.Generator]) -> list[Candidate]:
             found = run(*task[0], task[1])

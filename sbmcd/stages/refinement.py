@@ -10,6 +10,9 @@ from sbmcd.compute.threads import by_rows
 from sbmcd.model.mean_field import BlockModel, Context, mean_field, probabilities
 from sbmcd.preprocess.preparation import Prepared
 
+_TEMPERATURE = 3.0
+"""Changes the confidence, and no label."""
+
 
 @dataclass(frozen=True)
 class Refinement:
@@ -29,11 +32,11 @@ class Refinement:
         cls, prepared: Prepared, logits: np.ndarray, feature_share: float
     ) -> tuple[Self, np.ndarray]:
         """Also gives what `apply` would."""
-        balance = (1 - feature_share) ** C.EPOW, C.DAMP * feature_share
+        balance = (1 - feature_share) ** C.EDGE_POWER, feature_share / 2
         context = replace(
             _context(prepared, *balance),
-            feature_weight=C.GAUSS * feature_share,
-            size_weight=1 - C.PRIOR * feature_share,
+            feature_weight=C.FEATURE_WEIGHT * feature_share,
+            size_weight=1 - feature_share,
         )
         odds, steps = mean_field(context, logits)
         rates, slopes, offsets = map(np.stack, zip(*map(astuple, steps), strict=True))
@@ -54,4 +57,4 @@ def _context(prepared: Prepared, edge_weight: float, damping: float) -> Context:
 
 def _softened(odds: np.ndarray) -> np.ndarray:
     """Mean-field inference counts the same evidence more than once."""
-    return by_rows(lambda rows: probabilities(odds[rows] / C.TEMPERATURE), *odds.shape)
+    return by_rows(lambda rows: probabilities(odds[rows] / _TEMPERATURE), *odds.shape)
