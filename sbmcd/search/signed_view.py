@@ -32,7 +32,7 @@ class SignedView(View):
             return Units(self.edges.blocks, graph)
         piece_of = pieces(positive, rng)
         counts = self.edges.blocks.merged(piece_of)
-        return Units(counts, graph.merged(piece_of), lambda labels: labels[piece_of])
+        return Units(counts, graph.merged(piece_of), lambda labels: labels[piece_of], rounds=4)
 
     def points(self, k: int) -> np.ndarray:
         """k camps that avoid themselves give k - 1 negative eigenvalues."""

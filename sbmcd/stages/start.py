@@ -121,7 +121,9 @@ class Start:
         messages = context.messages(self.members(labels).toarray())
         messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
         if self.aversion and (foes := Opposition.of(prepared.graph.negative, context.directed)):
-            heard = C.HEARD * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
+            heard = (
+                C.NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
+            )
             logits = logits - self.aversion * heard * foes.surplus(self.members(labels).toarray())
         logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
         return Started(labels, logits, (np.float32(self.loyalty) * self.members(own)).toarray())
