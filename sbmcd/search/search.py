@@ -22,6 +22,7 @@ from sbmcd.model.moves import move_nodes
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.budget import SWEEPS, Budget
 from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
+from sbmcd.search.one_sided import one_sided
 from sbmcd.search.scale import Choice, choose
 from sbmcd.search.signed_view import SignedView
 from sbmcd.search.views import EdgeView, PointView, View
@@ -122,6 +123,8 @@ class Search:
         def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
             moved = self._refined(labels, by_graph, sweeps)
             labels = np.maximum(moved if moved.max() == k - 1 else labels, 0)
+            if self.sides is not None:
+                labels = one_sided(self.adjacency, labels, self.sides, k)
             if not across_components:
                 labels = self._within_components(labels)
             return Candidate(labels, self.observed.evidence(labels), view, by_graph)

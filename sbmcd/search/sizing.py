@@ -9,6 +9,7 @@ from sbmcd.core.membership import renumber
 from sbmcd.errors import InputError
 from sbmcd.model.moves import move_nodes
 from sbmcd.search.budget import SWEEPS
+from sbmcd.search.one_sided import one_sided
 from sbmcd.search.search import Search
 
 _FURTHER_TRIES = 20
@@ -54,6 +55,10 @@ def check_room(k: int, min_size: int, nodes: int) -> None:
 
 def _without_small(search: Search, labels: np.ndarray, min_size: int) -> np.ndarray:
     """The smallest communities end first, a quarter at a time, and their nodes move elsewhere."""
+    if search.sides is not None and labels.max() > 0:
+        if (smaller := np.bincount(search.undivided).min()) < min_size:
+            raise InputError(f"One side has only {smaller:,} nodes to place. Lower --min-size.")
+        return one_sided(search.adjacency, labels, search.sides, len(labels), min_size)
     components = search.undivided
     stray = np.bincount(components)[components] < min_size
     labels = renumber(np.where(stray, -1, labels))

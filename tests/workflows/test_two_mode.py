@@ -117,6 +117,19 @@ def test_general_blocks_keep_to_one_side():
         assert profile["linked_to"][0]["share"] > 0.8
 
 
+@pytest.mark.parametrize(
+    ("asked", "k"), [({"k": 3}, 3), ({"k": 6}, 6), ({"max_k": 4}, 4), ({"min_size": 15}, 4)]
+)
+def test_they_do_so_at_any_number_or_size(asked, k):
+    detector = CommunityDetector(structure="general", epochs=0, **asked).fit(LOG, two_mode=True)
+    assert [len(profile["sides"]) for profile in detector.summary_["communities"]] == [1] * k
+
+
+def test_a_side_that_is_too_small_for_a_block_is_refused():
+    with pytest.raises(InputError, match="One side has only 30 nodes"):
+        CommunityDetector(structure="general", min_size=35).fit(LOG, two_mode=True)
+
+
 @pytest.mark.parametrize("width", [1, 20])
 def test_each_side_may_have_a_table(width):
     rng = np.random.default_rng(0)
