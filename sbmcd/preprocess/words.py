@@ -11,8 +11,9 @@ from scipy import sparse
 
 from sbmcd.core.membership import one_hot
 
-VOCABULARY = 10_000
-"""The most words of one column: those that the most nodes have."""
+VOCABULARY = 20
+"""A column keeps this many words times the root of its cells, as a language's words grow (Heaps).
+Rarer ones would let any small group of nodes look distinct."""
 COMMONEST = 2 / 3
 """A word that a larger share of the cells have tells of the language, and not of the subject."""
 WORDS_PER_CELL = 4
@@ -38,12 +39,13 @@ def is_text(name: str, column: pa.Array) -> bool:
 
 
 def vocabulary(column: pa.Array) -> list[str]:
-    """The words that at least two cells share, in alphabetical order."""
+    """The commonest words that at least two cells share, in alphabetical order."""
     counts, words = _counts(column)
     cells = np.bincount(counts.indices, minlength=len(words))
-    usable = np.flatnonzero((cells > 1) & (cells <= COMMONEST * (len(column) - column.null_count)))
+    filled = len(column) - column.null_count
+    usable = np.flatnonzero((cells > 1) & (cells <= COMMONEST * filled))
     ranked = sorted(zip((-cells[usable]).tolist(), words.take(usable).to_pylist(), strict=True))
-    return sorted(word for _, word in ranked[:VOCABULARY])
+    return sorted(word for _, word in ranked[: int(VOCABULARY * filled**0.5)])
 
 
 def bag(column: pa.Array, known: Sequence[str]) -> sparse.csr_array:
