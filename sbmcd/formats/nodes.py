@@ -15,7 +15,7 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_number
 from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, read_table, words_above_numbers
 from sbmcd.formats.tables.rows import mask, matches
-from sbmcd.formats.tables.table import Table, key
+from sbmcd.formats.tables.table import TOTAL, Table, key
 
 ID_NAMES = ("(node|vertex)?id", "node|vertex", "(node|vertex)?name")
 """What a column of node ids is usually called, the surest first."""
@@ -99,7 +99,7 @@ def _could_be_ids(cells: pa.Array) -> bool:
 
 def _without_total(table: Table, index: int, linked: pa.Array | None) -> Table:
     last = table.rows[-1:].column(index)
-    if len(table) < 3 or not matches(last, "(grand )?(totals?|sum):?")[0]:
+    if len(table) < 3 or not matches(last, TOTAL)[0]:
         return table
     if _is_node(last[0].as_py(), linked):
         return table

@@ -50,6 +50,15 @@ def test_files_that_are_two_mode_by_themselves(tmp_path, name, text):
     assert ties(read_graph(path)) == SMALL
 
 
+@pytest.mark.parametrize(
+    ("last", "cause"), [("Total,2,5,2", "'Total' looks like totals"), ("e,some,0,1", "line 6")]
+)
+def test_a_damaged_incidence_table_is_refused(tmp_path, last, cause):
+    (path := tmp_path / "a.csv").write_text(f",x,y,z\na,2,0,1\nb,0,3,0\nc,0,1,0\nd,0,1,1\n{last}\n")
+    with pytest.raises(InputError, match=cause):
+        read_graph(path)
+
+
 def test_matrices_and_graph_objects():
     expected = {(str(u), str(v)): 1 for u, v in LOG.to_numpy()}
     assert ties(read_graph(SEEN)) == ties(read_graph(sparse.csr_array(SEEN))) == expected

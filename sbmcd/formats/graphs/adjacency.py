@@ -15,8 +15,9 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.tables.reader import SAMPLE
 from sbmcd.formats.tables.rows import matches
-from sbmcd.formats.tables.table import Table, shown
+from sbmcd.formats.tables.table import TOTAL, Table, shown
 
+_MOSTLY = 0.75
 _NAME_THE_ENDS = "If it is a list of edges, give --source and --target."
 
 
@@ -83,9 +84,13 @@ def read_incidence(table: Table, options: ReadOptions) -> EdgeList | None:
         return None
     top, blank = table.rows[:SAMPLE], table.data_columns[:1] != [0]
     first = int(blank or not _numeric(top.column(0)) or bool(table.header and options.two_mode))
-    if _numeric(top[:20].tail(first)[1]):
+    if _numeric(top[:20].tail(first)[1], _MOSTLY):
         rows = table.ids(0).cast(pa.string()) if first else None
         columns = pa.array(table.names[first:], pa.string()) if table.header else None
+        for names in filter(None, (rows, columns)):
+            if (total := matches(names, TOTAL)).any():
+                name = names[total.argmax()]
+                raise table.source.error(f"'{name}' looks like totals, not a node. Delete them.")
         matrix, named = _cells(table, first), [ids for ids in (rows, columns) if ids is not None]
         distinct = all(len(ids.unique()) == len(ids) for ids in named)
         apart = len(named) < 2 or (positions(*named) < 0).all()
@@ -106,15 +111,17 @@ def _is_block(table: Table) -> bool:
     numeric = [_numeric(sample.column(index)) for index in range(min(table.width, 7))]
     if not len(sample.tail(2)[1]):
         return False
-    block = [*numeric[1:], False].index(False)  # the columns of numbers after the first
     named_rows = not numeric[0] and len(sample.column(0).unique()) == len(sample)
+    if named_rows:  # A stray word among the cells must not make a list of edges of them.
+        numeric = [_numeric(sample.column(index), _MOSTLY) for index in range(len(numeric))]
+    block = [*numeric[1:], False].index(False)  # the columns of numbers after the first
     binary = all(matches(sample.column(index), r"[01]([.,]0*)?|").all() for index in (1, 2))
     wide = block >= 4 + (table.data_columns[:1] != [0])
     return wide or (named_rows and block > 2) or (binary and block > 1 and len(table) > 4)
 
 
-def _numeric(cells: pa.Array) -> bool:
+def _numeric(cells: pa.Array, share: float = 1) -> bool:
     """An x, with which people mark a tie, counts too, so that it is refused in plain words."""
-    cells = cells.unique()
+    cells = cells.unique() if share == 1 else cells
     cells = cells.filter(~is_missing(cells))
-    return bool((is_number(cells) | matches(cells, "x")).all())
+    return bool((is_number(cells) | matches(cells, "x")).sum() >= share * len(cells))

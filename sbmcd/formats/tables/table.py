@@ -14,6 +14,9 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import Rows
 from sbmcd.preprocess.table import fold
 
+TOTAL = "(grand )?(totals?|sum):?"
+"""What heads a spreadsheet's row or column of totals."""
+
 
 def key(name: str) -> str:
     """A column's name without what varies between exports: `Source ID` is `sourceid`."""
