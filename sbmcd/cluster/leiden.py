@@ -48,6 +48,16 @@ class LinkGraph:
     def arrays(self) -> tuple[np.ndarray, ...]:
         return *csr_arrays(self.links, np.float64), np.require(self.degrees, np.float64, "C")
 
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """Which nodes have a link."""
+        return np.diff(self.links.indptr) > 0
+
+    @cached_property
+    def weight(self) -> float:
+        """Of all links, each counted once."""
+        return float(self.links.sum() / 2)
+
     def __len__(self) -> int:
         return len(self.degrees)
 

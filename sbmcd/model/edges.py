@@ -5,7 +5,6 @@ two ends usually have, is Normal: with one mean between communities, and another
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,14 +47,9 @@ class Edges:
         _sum_inside(*self.graph.arrays[:3], self.weights, labels.astype(np.int32, copy=False), sums)
         return sums[0] / 2, sums[1] / 2
 
-    @cached_property
-    def linked(self) -> np.ndarray:
-        """Which nodes have an edge."""
-        return np.diff(self.graph.links.indptr) > 0
-
-    @cached_property
+    @property
     def count(self) -> float:
-        return float(self.graph.links.sum() / 2)
+        return self.graph.weight
 
     def weight_evidence(self, labels: np.ndarray) -> float:
         """Under the better of one mean inside all communities and a mean for each, less BIC."""

@@ -65,7 +65,9 @@ class Observations:
         kinds = self.counts, self.measurements
         features = float(sum(kind.evidence(labels) for kind in kinds if kind))
         naming = naming_cost(labels)
-        linked = self.edges.linked | (self.opposition.linked if self.opposition else False)
+        linked = self.edges.graph.linked | (
+            self.opposition.graph.linked if self.opposition else False
+        )
         if self.edges and not linked.all():
             # Nodes without an edge can be left unnamed, at the loss of what the features bring.
             naming = min(naming, naming_cost(labels[linked]) + features)

@@ -5,7 +5,6 @@ them. Only a lower rate inside is evidence for a partition; a higher one is evid
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,15 +28,6 @@ class Opposition:
             return None
         return cls(LinkGraph.of(as_counts(negative), directed))
 
-    @cached_property
-    def linked(self) -> np.ndarray:
-        """Which nodes have a negative tie."""
-        return np.diff(self.graph.links.indptr) > 0
-
-    @cached_property
-    def count(self) -> float:
-        return float(self.graph.links.sum() / 2)
-
     def among(self, kept: np.ndarray) -> Self | None:
         """Of the marked nodes, which are whole connected components."""
         links = submatrix(self.graph.links, kept)
@@ -56,14 +46,14 @@ class Opposition:
     def evidence(self, labels: np.ndarray) -> float:
         """The log likelihood ratio of two rates against one, less BIC for the second."""
         found, expected = self.inside(labels)
-        rest = np.maximum([self.count - found, self.count - expected], [0, 1e-9])
+        rest = np.maximum([self.graph.weight - found, self.graph.weight - expected], [0, 1e-9])
         ratio = rel_entr(found, max(expected, 1e-9)) + rel_entr(*rest)
-        return float(np.sign(expected - found) * max(ratio - np.log1p(self.count) / 2, 0))
+        return float(np.sign(expected - found) * max(ratio - np.log1p(self.graph.weight) / 2, 0))
 
     def odds(self, labels: np.ndarray) -> tuple[float, float]:
         """What a tie into a community costs a node in log odds, and what an expected one earns."""
         found, expected = self.inside(labels)
-        outer = (self.count - found + 0.5) / (self.count - expected + 0.5)
+        outer = (self.graph.weight - found + 0.5) / (self.graph.weight - expected + 0.5)
         inner = min((found + 0.5) / (expected + 0.5), outer)
         return float(np.log(outer / inner)), outer - inner
 

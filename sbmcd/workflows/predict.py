@@ -36,6 +36,8 @@ def predict(
             if model.network:
                 logits = model.network.apply(started_inputs(prepared, model.start, started), job)
         else:
+            if graph.negative_edges:
+                observer.note("A model without a start predicts from the positive ties alone.")
             logits = plain_outputs(model, prepared, job)
             logits = model.prototypes.apply(logits) if model.prototypes else logits
         refinement = model.refinement

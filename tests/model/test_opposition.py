@@ -43,7 +43,7 @@ def test_the_term_is_the_likelihood_ratio_of_two_rates(directed, inside, sign):
     assert term.surplus(members) == pytest.approx((links - expected) @ members)
     sums = GraphSums(sparse.csr_array(ties), np.random.default_rng(0))
     loss = opposition(torch.tensor(members, dtype=torch.float32), sums)
-    assert float(loss) == pytest.approx(-sign * per_tie, rel=1e-4)
+    assert float(loss) == pytest.approx((ties - null)[SAME].sum() / ties.sum(), rel=1e-4)
 
 
 def test_negative_ties_alone_show_the_camps(tmp_path):
@@ -55,6 +55,15 @@ def test_negative_ties_alone_show_the_camps(tmp_path):
     detector.save(tmp_path / "model")
     loaded = sbmcd.CommunityDetector.load(tmp_path / "model")
     assert (loaded.predict(weights) == detector.labels_).all()
+
+
+def test_a_network_from_random_weights_learns_from_them():
+    weights = np.where(drawn(0.2 * ~SAME, 0) > 0, -1, drawn(np.where(SAME, 0.11, 0.07), 1))
+    detector = sbmcd.CommunityDetector(
+        preset="paper", loss="poisson-dc", k=3, learning_rate=0.01, epochs=100, hidden=64
+    )
+    signed, positive = (detector.fit_predict(each) for each in (weights, weights.clip(0)))
+    assert sbmcd.score(signed, CAMPS)["ari"] > 0.25 > sbmcd.score(positive, CAMPS)["ari"]
 
 
 def test_random_signs_show_nothing():
