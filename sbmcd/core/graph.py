@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from sbmcd.core.sides import Sides, is_second, plain
+
 Matrix: TypeAlias = Any
 """A 2-D NumPy array, a SciPy CSR array, or `LazyRows`."""
 
@@ -26,7 +28,8 @@ class LazyRows:
 
 @dataclass(frozen=True)
 class Features:
-    """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1."""
+    """Finite numbers for each node: a table's numbers as they are, its categories as 0 and 1,
+    and its text as counts of words."""
 
     matrix: Matrix
     """Nodes x columns."""
@@ -42,10 +45,29 @@ class Features:
     @property
     def categorical(self) -> np.ndarray:
         """For each column, the table's column of categories that it comes from, or -1."""
+        return self._owners("categories")
+
+    @property
+    def is_word(self) -> np.ndarray:
+        """Which columns count a word of some text."""
+        return self._owners("words") >= 0
+
+    @property
+    def words(self) -> list[str]:
+        """Of those columns."""
+        return [word for rule in self.encoding.get("columns", ()) for word in rule.get("words", ())]
+
+    def among(self, kept: np.ndarray) -> Self:
+        """Of the marked nodes."""
+        gaps = None if self.gaps is None else self.gaps[kept]
+        return replace(self, matrix=self.matrix[kept], gaps=gaps)
+
+    def _owners(self, kind: str) -> np.ndarray:
         if not (rules := self.encoding.get("columns")):
             return np.full(self.matrix.shape[1], -1)
-        owners = [place if "categories" in rule else -1 for place, rule in enumerate(rules)]
-        return np.repeat(owners, [len(rule.get("categories", [0])) for rule in rules])
+        owners = [place if kind in rule else -1 for place, rule in enumerate(rules)]
+        widths = [len(rule.get("categories", rule.get("words", [0]))) for rule in rules]
+        return np.repeat(owners, widths)
 
 
 @dataclass(frozen=True)
@@ -53,12 +75,43 @@ class Graph:
     """Nodes in an order that depends only on their ids, and the arcs between them."""
 
     ids: pa.Array
-    """Distinct strings."""
+    """Distinct strings. See `names`."""
     adjacency: sparse.csr_array
     """Canonical CSR of positive float64 weights, without loops; symmetric unless directed."""
     directed: bool = False
     weighted: bool = False
     features: Features | None = None
+    negative: sparse.csr_array | None = None
+    """The strengths of the ties of negative weight, in the form of `adjacency`, if any."""
+    sides: Sides | None = None
+    """Of a two-mode graph, in which every edge joins the two."""
+    annotations: Features | None = None
+    """Columns that describe the communities, and do not shape them."""
+
+    @cached_property
+    def names(self) -> pa.Array:
+        """The ids as they were written, without the mark of a two-mode graph's second side."""
+        return plain(self.ids) if self.sides else self.ids
+
+    @cached_property
+    def second(self) -> np.ndarray:
+        """Which nodes are on the second side."""
+        return is_second(self.ids) if self.sides else np.zeros(self.nodes, bool)
+
+    def label(self, node: int) -> str:
+        """What to call a node where it is shown alone."""
+        name = self.names[node].as_py()
+        return f"{name} ({self.sides[int(self.second[node])]})" if self.sides else name
+
+    @property
+    def oriented(self) -> Self:
+        """With each edge as an arc to the second side. Degrees then expect none within a side."""
+        first = sparse.diags_array(1.0 * ~self.second)
+        adjacency, negative = (
+            None if each is None else (first @ each).sorted_indices()
+            for each in (self.adjacency, self.negative)
+        )
+        return replace(self, adjacency=adjacency, negative=negative, directed=True)
 
     @property
     def nodes(self) -> int:
@@ -66,8 +119,17 @@ class Graph:
 
     @property
     def edges(self) -> int:
-        """Distinct pairs; ordered pairs when directed."""
-        return self.adjacency.nnz if self.directed else self.adjacency.nnz // 2
+        """Distinct pairs of either sign; ordered pairs when directed."""
+        return self.adjacency.nnz // (1 if self.directed else 2) + self.negative_edges
+
+    @property
+    def negative_edges(self) -> int:
+        return 0 if self.negative is None else self.negative.nnz // (1 if self.directed else 2)
+
+    @property
+    def signed(self) -> sparse.csr_array:
+        """The weights with their signs."""
+        return self.adjacency if self.negative is None else self.adjacency - self.negative
 
     @cached_property
     def symmetric(self) -> sparse.csr_array:
@@ -76,18 +138,24 @@ class Graph:
 
     @cached_property
     def linked(self) -> np.ndarray:
-        """Which nodes have an edge."""
-        return np.diff(self.symmetric.indptr) > 0
+        """Which nodes have an edge of either sign."""
+        linked = np.diff(self.symmetric.indptr) > 0
+        if self.negative is not None:
+            linked |= self.negative.sum(axis=0) + self.negative.sum(axis=1) > 0
+        return linked
 
     def among(self, kept: np.ndarray) -> Self:
         """The subgraph of the marked nodes."""
         if kept.all():
             return self
-        if features := self.features:
-            gaps = None if features.gaps is None else features.gaps[kept]
-            features = replace(features, matrix=features.matrix[kept], gaps=gaps)
-        ids, adjacency = self.ids.filter(kept), submatrix(self.adjacency, kept)
-        return replace(self, ids=ids, adjacency=adjacency, features=features)
+        return replace(
+            self,
+            ids=self.ids.filter(kept),
+            adjacency=submatrix(self.adjacency, kept),
+            features=self.features and self.features.among(kept),
+            negative=None if self.negative is None else submatrix(self.negative, kept),
+            annotations=self.annotations and self.annotations.among(kept),
+        )
 
 
 def submatrix(adjacency: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:

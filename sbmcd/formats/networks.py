@@ -12,6 +12,8 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import canonical
 from sbmcd.errors import InputError
+from sbmcd.formats.graphs.two_mode import SIDE_ATTRIBUTES, between_columns, between_nodes
+from sbmcd.formats.source import Source
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Network:
             raise InputError("graph: it has no node.")
         directed = bool(self.directed) if options.directed is None else options.directed
         ends, weights = np.array(self.ends, int).reshape(-1, 2), self._weights(options)
+        if options.two_mode:
+            edges = EdgeList(self._ids(), ends[:, 0], ends[:, 1], weights)
+            if self.directed is None:
+                return between_columns(edges)
+            return between_nodes(Source("graph"), edges, [*map(self.node_values, SIDE_ATTRIBUTES)])
         if directed and self.directed is False:
             back = ends[:, 0] != ends[:, 1]
             ends = np.concatenate([ends, ends[back, ::-1]])
@@ -55,11 +62,10 @@ class Network:
                 )
             return None
         for (source, target), weight in zip(self.ends, weights, strict=True):
-            if not (weight is None or (isinstance(weight, Real) and 0 <= float(weight) < np.inf)):
+            if not (weight is None or (isinstance(weight, Real) and np.isfinite(float(weight)))):
                 raise InputError(
                     f"graph: the edge from {self.nodes[source]!r} to {self.nodes[target]!r} weighs "
-                    f"{weight!r}, not a finite number from 0 up. "
-                    "Correct it, or give unweighted=True."
+                    f"{weight!r}, not a finite number. Correct it, or give unweighted=True."
                 )
         return np.array([1 if weight is None else weight for weight in weights], float)
 

@@ -1,6 +1,7 @@
 """Reads a table with a row for each node: its header, its id column and its rows' identity."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_number
 from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, read_table, words_above_numbers
 from sbmcd.formats.tables.rows import mask, matches
-from sbmcd.formats.tables.table import Table, key
+from sbmcd.formats.tables.table import TOTAL, Table, key
 
 ID_NAMES = ("(node|vertex)?id", "node|vertex", "(node|vertex)?name")
 """What a column of node ids is usually called, the surest first."""
@@ -26,18 +27,20 @@ def names_ids(cells: list[str]) -> bool:
 
 
 def read_node_table(
-    source: Source, options: ReadOptions, linked: pa.Array | None
+    source: Source, options: ReadOptions, linked: pa.Array | None, sides: Sequence[str] = ()
 ) -> tuple[Table, int | None, pa.Array]:
     """A table with one row for each node, which column holds the ids, and the ids.
 
-    `linked` is the ids of the edges, if there is an edge file.
+    `linked` is the ids of the edges, if there is an edge file. A column that is named after one
+    of a two-mode graph's `sides` holds the ids.
     """
     asked = key(options.id_column or "")
 
     def familiar(cells: list[str]) -> bool:
         if asked and not asked.isdigit():
             return asked in map(key, cells)
-        return names_ids(cells) and not _is_node(cells[0], linked)
+        usual = names_ids(cells) or not {*map(key, sides)}.isdisjoint(map(key, cells))
+        return usual and not _is_node(cells[0], linked)
 
     def has_header(table: Table) -> bool:
         first = table.rows.row(0)[: table.width]
@@ -53,7 +56,8 @@ def read_node_table(
         index: int | None = table.find(options.id_column or "1", "--id-column")
     else:
         table = read_table(source, Expected(familiar, has_header, ("nodes", "features"), not asked))
-        index = _id_column(table, options, linked)
+        named = [] if asked else [i for side in sides for i in table.headed(key(side))]
+        index = min(named) if named else _id_column(table, options, linked)
     if index is None:
         source.note("no column holds ids, so row i is node i, from 0 (see --id-column).")
         return table, None, numbered(len(table))
@@ -95,7 +99,7 @@ def _could_be_ids(cells: pa.Array) -> bool:
 
 def _without_total(table: Table, index: int, linked: pa.Array | None) -> Table:
     last = table.rows[-1:].column(index)
-    if len(table) < 3 or not matches(last, "(grand )?(totals?|sum):?")[0]:
+    if len(table) < 3 or not matches(last, TOTAL)[0]:
         return table
     if _is_node(last[0].as_py(), linked):
         return table

@@ -20,7 +20,7 @@ from sbmcd.preprocess.neighbours import neighbour_graph
 from sbmcd.preprocess.node_inputs import NodeInputs
 from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.scaling import Scaling
-from sbmcd.preprocess.weights import Tempering, varies
+from sbmcd.preprocess.weights import Tempering, as_counts, varies
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,12 @@ class Prepared:
         """The arcs without direction."""
         arcs = self.adjacency
         return (arcs + arcs.T).tocsr() if self.graph.directed else arcs
+
+    @cached_property
+    def negative(self) -> sparse.csr_array | None:
+        """The negative ties' strengths, as counts."""
+        ties = self.graph.negative
+        return single(as_counts(ties)) if ties is not None and ties.nnz else None
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -103,7 +109,10 @@ class Preparation:
 
     def apply(self, graph: Graph, known: np.ndarray) -> Prepared:
         if self.ignores_direction:
-            graph = replace(graph, adjacency=graph.symmetric / 2, directed=False)
+            negative = None if graph.negative is None else graph.negative + graph.negative.T
+            graph = replace(graph, adjacency=graph.symmetric / 2, negative=negative, directed=False)
+        if graph.sides and self.assortative:
+            graph = graph.oriented
         nobody, nothing = np.zeros(graph.nodes, bool), np.empty((graph.nodes, 0), np.float32)
         prepared = Prepared(graph, self.arcs(graph), known, nothing, nobody, nobody)
         if self.node_inputs:
@@ -119,7 +128,7 @@ class Preparation:
         described = ~(absent | _empty_rows(values)) if self.scaling.is_count.all() else ~absent
         return replace(
             prepared,
-            components=imputation.apply(components),
+            components=_about_own_side(imputation.apply(components), graph),
             described=described,
             informed=(described | graph.linked) & ~imputation.unreached,
             values=imputation.apply(values) if isinstance(values, np.ndarray) else values,
@@ -150,13 +159,20 @@ class Preparation:
         return positions(graph.ids, features.absent) >= 0
 
 
+def _about_own_side(components: np.ndarray, graph: Graph) -> np.ndarray:
+    """That two kinds of node have different features says nothing of their communities."""
+    for side in np.unique(graph.second) if graph.sides else ():
+        components[graph.second == side] -= components[graph.second == side].mean(axis=0)
+    return components
+
+
 def takes_weights_as_counts(settings: Settings) -> bool:
     return not (settings.has_start or LOSSES[settings.loss].binary)
 
 
 def blank_rows(features: Features) -> np.ndarray:
     """The rows of a table in which every cell is missing."""
-    numeric = features.categorical < 0
+    numeric = (features.categorical < 0) & ~features.is_word
     gaps = 0 if features.gaps is None else np.diff(features.gaps.indptr)
     return (gaps == numeric.sum()) & (features.matrix[:, ~numeric].sum(axis=1) == 0)
 

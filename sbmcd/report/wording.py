@@ -31,12 +31,28 @@ def contrast(trait: dict[str, Any]) -> str:
     return f"{show(trait['mean'])} vs {show(trait['mean_elsewhere'])}"
 
 
+def side_lines(sides: dict[str, dict[str, Any]] | None, most: int) -> list[str]:
+    """For each side of a community: its size and its central nodes."""
+    return [
+        f"{side['size']:,} {brief(name, 24)}: "
+        + ", ".join(brief(node, 20) for node in side["central_nodes"][:most])
+        for name, side in (sides or {}).items()
+    ]
+
+
+def partners(linked_to: list[dict[str, Any]]) -> str:
+    shares = (f"{each['community']} ({percent(each['share'])})" for each in linked_to)
+    return f"Edges lead to {', '.join(shares)}"
+
+
 def verdict(facts: dict[str, Any]) -> list[str]:
     """Whether to trust the communities, and which nodes they leave out or share."""
     lines = _evidence(facts)
     if facts["agreement"] is not None:
         trials = facts["settings"]["trials"]
         lines.append(f"Agreement between {trials} trials (mean NMI): {facts['agreement']:.3f}.")
+    if facts["negative_edges"]:
+        lines.append("Modularity, profiles and drawings show only the positive ties.")
     if facts["overlapping_nodes"]:
         lines.append(f"Nodes in several communities: {facts['overlapping_nodes']:,}.")
     if facts["unplaced_nodes"]:
@@ -50,6 +66,8 @@ def is_supported(facts: dict[str, Any]) -> bool:
 
 def _evidence(facts: dict[str, Any]) -> list[str]:
     evidence, settings = facts["evidence"], facts["settings"]
+    if facts["sides"] and settings["structure"] == "general" and not facts["divided"]:
+        return ["Neither side was divided into blocks."]
     sources = [name for name in ("edges", "weights", "features") if evidence[name] >= 0.5]
     terms = "".join(f"{name} {evidence[name]:+,.0f}, " for name in sources)
     nats = f"{evidence['total']:+z,.0f} nats ({terms}naming {-evidence['naming']:+z,.0f})"

@@ -22,7 +22,9 @@ from sbmcd.model.moves import move_nodes
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.budget import SWEEPS, Budget
 from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
+from sbmcd.search.one_sided import one_sided
 from sbmcd.search.scale import Choice, choose
+from sbmcd.search.signed_view import SignedView
 from sbmcd.search.views import EdgeView, PointView, View
 
 
@@ -43,10 +45,14 @@ class Search:
     """The one that proposed the last answer."""
     doubt: float = 0.0
     """In the choice of that answer."""
+    sides: np.ndarray | None = None
+    """Marks a two-mode graph's second side, where no block may hold nodes of both."""
 
     @cached_property
     def undivided(self) -> np.ndarray:
         """The answer where there is no structure. Only features or blocks can join components."""
+        if self.sides is not None:
+            return renumber(self.sides.astype(int))
         if self.features is not None or self.general:
             return np.zeros(len(self.observed), int)
         return self.components
@@ -54,15 +60,19 @@ class Search:
     @cached_property
     def components(self) -> np.ndarray:
         """In a symmetric matrix the strong ones are the weak ones, and need no transpose."""
-        return connected_components(self.observed.edges.graph.links, connection="strong")[1]
+        links, opposition = self.observed.edges.graph.links, self.observed.opposition
+        links = links + opposition.graph.links if opposition else links
+        return connected_components(links, connection="strong")[1]
 
     def among(self, kept: np.ndarray) -> Self:
         """The search of the marked nodes by their edges alone."""
         if kept.all() and self.features is None:
             return self
         adjacency = submatrix(self.adjacency, kept)
-        observed = Observations(Edges.of(adjacency, self._directed))
-        return replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
+        opposition = self.observed.opposition.among(kept) if self.observed.opposition else None
+        observed = Observations(Edges.of(adjacency, self._directed), opposition=opposition)
+        alone = replace(self, observed=observed, adjacency=adjacency, features=None, smoothed=None)
+        return alone if self.sides is None else replace(alone, sides=self.sides[kept])
 
     def evidence(self, labels: np.ndarray) -> Evidence:
         """Against `undivided`."""
@@ -113,6 +123,8 @@ class Search:
         def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
             moved = self._refined(labels, by_graph, sweeps)
             labels = np.maximum(moved if moved.max() == k - 1 else labels, 0)
+            if self.sides is not None:
+                labels = one_sided(self.adjacency, labels, self.sides, k)
             if not across_components:
                 labels = self._within_components(labels)
             return Candidate(labels, self.observed.evidence(labels), view, by_graph)
@@ -173,6 +185,8 @@ class Search:
             graphs = [Tempering.fit(self.adjacency).apply(self.adjacency)]
             graphs += [self.observed.edges.blocks.arcs] if len(self.observed.edges.weights) else []
             views += [EdgeView(g, self._directed, self.general, budget) for g in graphs]
+        if self.observed.opposition:
+            views.append(SignedView(self.observed.edges, self.observed.opposition, budget))
         if self.features is not None and self.smoothed is not None:
             points = [("both" if views else "features", self.smoothed), ("features", self.features)]
             views += in_threads(lambda named: PointView(*named, budget), points)

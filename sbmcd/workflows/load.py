@@ -39,14 +39,15 @@ def load_graph(
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
         sources = [open_features(path, options.feature_layout, observer) for path in paths]
-        return read_features(sources, options, linked, encoding, lazily=team.size > 1)
+        sides = listed.sides if listed else None
+        return read_features(sources, options, linked, encoding, team.size > 1, sides)
 
+    listed: EdgeList | None = None
     with observer.stage("Reading"):
-        listed = None
         if edges is not None:
             listed = read_edges(open_source(edges, options.edge_layout, observer), options)
         graph = assemble(listed, joined if paths else None, options, observer)
-    del listed
+    listed = None
     pa.default_memory_pool().release_unused()
     if team.size > 1:
         _check_shared(graph, team)
@@ -57,7 +58,7 @@ def _check_shared(graph: Graph, team: Team) -> None:
     """Refuses what the members would fail to agree on, and so wait for each other for ever."""
     if graph.nodes < team.size:
         raise InputError(f"{team.size} processes cannot share {graph.nodes} nodes. Start fewer.")
-    arcs = graph.adjacency
+    arcs = graph.signed
     checksums = [zlib.crc32(array.data) for array in (arcs.indptr, arcs.indices, arcs.data)]
     own = checksums, graph.directed, graph.features and graph.features.encoding
     if any(other != own for other in team.each(own)):
@@ -75,6 +76,10 @@ def assemble(
     """`features` reads them, given the ids of the edges."""
     if edges is None and features is None:
         raise InputError("There is nothing to read. Give edges, --features or both.")
+    if edges is None and options.two_mode:
+        raise InputError("The sides of a two-mode graph come from its edges. Give them.")
+    if features is None and options.describe:
+        raise InputError("--describe names columns of a feature table. Give it with --features.")
     nowhere = np.empty(0, dtype=int)
     no_edges = EdgeList(pa.array([], pa.string()), nowhere, nowhere, None, bool(options.directed))
     listed, found = edges or no_edges, None
@@ -83,21 +88,31 @@ def assemble(
         listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
     graph = build_graph(listed, options.count_repeats, observer)
     _describe(graph, edges is not None, observer)
-    return replace(graph, features=found.features) if found else graph
+    return (
+        replace(graph, features=found.features, annotations=found.annotations) if found else graph
+    )
 
 
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:
-    if twins := lookalikes(graph.ids):
-        observer.note(f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes.")
-    if len(odd := strays(graph.ids)):
-        observer.note(
-            f"Nodes whose id is no integer, unlike the rest: {len(odd):,}, such as '{odd[0]}'."
-        )
+    sides = [graph.names.filter(graph.second == side) for side in (0, 1)] if graph.sides else []
+    for ids in sides or [graph.ids]:
+        if twins := lookalikes(ids):
+            observer.note(
+                f"Ids such as '{twins[0]}' and '{twins[1]}' look alike but are two nodes."
+            )
+        if len(odd := strays(ids)):
+            observer.note(
+                f"Nodes whose id is no integer, unlike the rest: {len(odd):,}, such as '{odd[0]}'."
+            )
     if not has_edge_file:
         observer.note(f"Read {graph.nodes:,} nodes.")
         return
     kind = "directed" if graph.directed else "undirected"
+    if graph.sides:
+        counts = (f"{len(ids):,} {name}" for ids, name in zip(sides, graph.sides, strict=True))
+        kind = f"two-mode: {' and '.join(counts)}"
     kind += ", weighted" if graph.weighted else ""
+    kind += f", {graph.negative_edges:,} negative" if graph.negative_edges else ""
     alone = graph.nodes - np.count_nonzero(graph.linked)
     without = f"; nodes without an edge: {alone:,}" if alone else ""
     observer.note(f"Read {graph.nodes:,} nodes and {graph.edges:,} edges ({kind}){without}.")

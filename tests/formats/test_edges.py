@@ -248,7 +248,7 @@ def test_matrices_without_names(files):
         ("ann,\nbob,cy\nann,cy\n", ["line 1", "empty"]),
         (CLEAN + "\ncy\n", ["line 6", "3 fields"]),
         (CLEAN + "cy,di,1,5\n", ["line 5", "found 4"]),
-        (CLEAN + "cy,di,-0.8\n", ["line 5", "-0.8", "negative"]),
+        (CLEAN + "cy,di,-inf\n", ["line 5", "-inf", "finite"]),
         (CLEAN + "cy,di,inf\n", ["line 5", "finite"]),
         (CLEAN + "cy,di,\n", ["line 5", "finite"]),
         (BODY + "cy,di,heavy\n", ["line 4", "heavy"]),
@@ -258,8 +258,8 @@ def test_matrices_without_names(files):
         ('from,to,weight\na,b,"1,250"\n', ["line 2", "1,250", "--decimal"]),
         ("from,to,weight\na,b,1,5\nb,c,2,5\nc,d,2,5\n", ["line 2", "found 4"]),
         ("when,who,whom\n2025-03-01,a,b\n2025-03-02,b,c\n", ["times", "--source"]),
-        ("person,e1,e2,e3\nann,1,0,1\nbob,0,1,1\ncy,1,1,0\ndi,1,0,0\n", ["matrix", "--source"]),
-        (",A,B,C\nx,0,2,1\ny,2,0,3\nz,1,3,0\n", ["matrix"]),
+        ("person,e1,e2,e3\nann,1,0,1\nbob,0,1,1\ncy,1,1,0\ndi,1,0,-1\n", ["matrix", "--source"]),
+        (",x,y,Z\nx,0,2,1\ny,2,0,3\nz,1,3,0\n", ["matrix"]),
         (",a,b,c\na,,x,\nb,x,,x\nc,,x,\n", ["line 3", "'x'"]),
         ("ann likes bob\nbob likes cy\ncy knows ann\n", ["column 3", "--target"]),
         ("0,ann,bob\n1,bob,cy\n2,cy,di\n", ["column 3", "--target"]),
@@ -289,7 +289,9 @@ def test_a_file_of_many_blocks(files):
 
 
 def test_the_sides_of_a_konect_bipartite_graph_stay_apart(files):
-    edges = files.edges("% bip unweighted\n% 2 1 2\n1 1\n1 2\n")
+    text = "% bip unweighted\n% 2 1 2\n1 1\n1 2\n"
+    assert sorted(files.graph(text).names.to_pylist()) == ["1", "1", "2"]
+    edges = files.edges(text, two_mode=False)
     assert edges == {("left-1", "right-1"): 1, ("left-1", "right-2"): 1}
 
 
