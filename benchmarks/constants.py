@@ -38,6 +38,7 @@ OTHER = {
     "VOTE_POWER": 0.0,
     "REACH": 99.0,
     "PEAK": 1.0,
+    "LEAST_GAIN": 0.5,
     "BREADTH": 0.0,
     "SAME": 0.9,
     "REPRODUCIBLE": 1.0,

@@ -43,6 +43,8 @@ REACH = 1.5
 """It has no vote on a candidate whose entropy exceeds all of its own by this much."""
 PEAK = 0.95
 """Doubt is read from the candidates that have this share of the highest gain."""
+LEAST_GAIN = 0.2
+"""A candidate with less than this share of it explains too little, however well agreed."""
 BREADTH = 0.7
 """Candidates within about this times doubt^2 of the most log worth choose their most typical."""
 SAME = 0.98

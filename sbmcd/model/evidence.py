@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import gammaln
 
-from sbmcd import constants as C
+from sbmcd.constants import NAMING_SHARE
 from sbmcd.core.membership import renumber
 from sbmcd.model.counts import Counts
 from sbmcd.model.edges import Edges
@@ -43,7 +43,7 @@ class Evidence:
     @property
     def gain(self) -> float:
         """What partitions are compared by. Few edges cannot pay for all the naming of real ones."""
-        return self.total + (1 - C.NAMING_SHARE) * min(self.naming, self.edges + self.weights)
+        return self.total + (1 - NAMING_SHARE) * min(self.naming, self.edges + self.weights)
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd import constants as C
 from sbmcd.compute.products import inner, product, single
 from sbmcd.compute.threads import by_rows, in_chunks
+from sbmcd.constants import ANCHOR, RIDGE, SUREST
 from sbmcd.core.membership import one_hot, renumber
 from sbmcd.model.evidence import Observations
 
@@ -83,7 +83,7 @@ def mean_field(
     logits: np.ndarray,
     given: Sequence[BlockModel] = (),
     steps: int = STEPS,
-    anchor: float = C.ANCHOR,
+    anchor: float = ANCHOR,
 ) -> tuple[np.ndarray, list[BlockModel]]:
     """Log odds, and each step's model. Given those again, it repeats the steps.
 
@@ -101,7 +101,7 @@ def mean_field(
         ) -> int:
             """A half step, since all nodes move at once. The odds take the messages' place."""
             own, odds = logits[rows], model.log_odds(context, into, rows)
-            odds += anchor * np.maximum(own - _row_max(own), -C.SUREST)
+            odds += anchor * np.maximum(own - _row_max(own), -SUREST)
             moves = np.count_nonzero(odds.argmax(axis=1) != memberships[rows].argmax(axis=1))
             into[rows, : odds.shape[1]] = odds
             memberships[rows] += probabilities(odds)
@@ -120,7 +120,7 @@ def general_blocks(observed: Observations, labels: np.ndarray, steps: int) -> np
         return labels
     blocks = observed.edges.blocks
     context = Context(single(blocks.arcs), blocks.directed, np.empty((len(labels), 0), np.float32))
-    logits = C.SUREST * one_hot(labels).astype(np.float32).toarray()
+    logits = SUREST * one_hot(labels).astype(np.float32).toarray()
     return renumber(mean_field(context, logits, steps=2 * steps, anchor=0)[0].argmax(axis=1))
 
 
@@ -129,7 +129,7 @@ def _gaussian(context: Context, memberships: np.ndarray) -> tuple[np.ndarray, np
     components = context.components
     sizes = inner(memberships, np.ones(len(memberships), memberships.dtype)) + 1e-6
     shares, centres = sizes / len(memberships), inner(memberships, components) / sizes[:, None]
-    spread = (1 + C.RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
+    spread = (1 + RIDGE) * np.eye(centres.shape[1]) - (centres.T * shares) @ centres
     slopes = context.feature_weight * np.linalg.solve(spread, centres.T).astype(np.float32)
     return slopes, context.size_weight * np.log(shares) - 0.5 * (centres.T * slopes).sum(axis=0)
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sbmcd import constants as C
 from sbmcd.catalog import ENCODERS, LOSSES, PAPER_LOSSES
 from sbmcd.config.fit import Settings
+from sbmcd.constants import FEATURE_LOSS_WEIGHT
 from sbmcd.core.graph import Matrix
 from sbmcd.core.observer import Observer
 from sbmcd.neural.arrays import as_inputs, load_weights, weights_of
@@ -154,7 +154,7 @@ class Network:
             return edge_loss
         known = torch.tensor(shard.own(target.components), device=self.device)
         of_features = partial(feature_loss, components=known, graph=graph)
-        edges, weight = 1 - target.feature_share, C.FEATURE_LOSS_WEIGHT * target.feature_share
+        edges, weight = 1 - target.feature_share, FEATURE_LOSS_WEIGHT * target.feature_share
         with torch.no_grad():
             plain = loss_function(replace(settings, regularizer=0.0), graph)
             plain = self._signed(plain, target, shard)

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd import constants as C
 from sbmcd.cluster.kmeans import unit_rows
 from sbmcd.cluster.spectral import principal_axes
 from sbmcd.compute.products import product, scaled, single
 from sbmcd.compute.threads import by_rows, in_chunks
+from sbmcd.constants import SMOOTHING_DEPTH, VIEW_WIDTH
 from sbmcd.preprocess.components import projected
 from sbmcd.preprocess.sampling import sample_of
 
@@ -41,10 +41,10 @@ class Smoothing:
         correlations, directions = np.linalg.eigh((moments + moments.T) / 2)
         strengths = np.abs(correlations) if general else np.maximum(correlations, 0)
         stretch = directions * np.sqrt(strengths / max(strengths.max(), 1e-9) + 1e-6)
-        depths = C.SMOOTHING_DEPTH * np.sign(correlations * strengths)
+        depths = SMOOTHING_DEPTH * np.sign(correlations * strengths)
         smoothed = _smoothed(components, stretch, depths, directional, links)
         mean = (sample := sample_of(smoothed)).mean(axis=0)
-        axes, spread = principal_axes(sample - mean, C.VIEW_WIDTH)
+        axes, spread = principal_axes(sample - mean, VIEW_WIDTH)
         axes /= np.linalg.norm(spread)
         fitted = cls(stretch, depths, np.array([directional] * 2), mean, axes)
         return fitted, fitted._project(smoothed)

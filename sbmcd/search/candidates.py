@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from sbmcd import constants as C
 from sbmcd.cluster.leiden import leiden
+from sbmcd.constants import SLACK
 from sbmcd.core.membership import renumber
 from sbmcd.model.evidence import Evidence
 from sbmcd.model.merges import merged_to
@@ -44,7 +44,7 @@ def by_leiden(units: Units, judge: Judge, step: float, rng: np.random.Generator)
     best, falls = found[0].evidence.gain, 0
     for labels in _finer(units, first, step, rng):
         found.append(last := judge(units.of_nodes(labels)))
-        falls = falls + 1 if last.evidence.gain < best - C.SLACK * abs(best) and last.k > 1 else 0
+        falls = falls + 1 if last.evidence.gain < best - SLACK * abs(best) and last.k > 1 else 0
         best = max(best, last.evidence.gain)
         if falls * np.log2(step) >= 1 or (falls and last.entropy > 4):
             break

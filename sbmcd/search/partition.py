@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from sbmcd import constants as C
 from sbmcd.cluster.kmeans import unit_rows
 from sbmcd.config.fit import Settings
+from sbmcd.constants import PRICE_OF_DOUBT, SLACK, STRAY, TOLERANCE, VIEW_WIDTH
 from sbmcd.core.membership import renumber
 from sbmcd.core.observer import Observer
 from sbmcd.model.evidence import Evidence
@@ -64,7 +64,7 @@ class Partition:
     @property
     def balance(self) -> tuple[float, float]:
         """For training: the features' share, and the price of entropy."""
-        return self.feature_share, C.PRICE_OF_DOUBT * self.doubt * self.feature_share**0.5
+        return self.feature_share, PRICE_OF_DOUBT * self.doubt * self.feature_share**0.5
 
     def holds(self, labels: np.ndarray, trained: bool) -> bool:
         """Whether these labels keep the partition's evidence, but for a little.
@@ -73,7 +73,7 @@ class Partition:
         words are no independent witnesses, so their likeliest partition is overfitted.
         """
         own = self.evidence
-        allowed = C.SLACK * abs(own.fit) + trained * C.TOLERANCE * self.doubt * own.features
+        allowed = SLACK * abs(own.fit) + trained * TOLERANCE * self.doubt * own.features
         return self._evidence_of(labels).gain >= own.gain - allowed
 
     def verdict(self, labels: np.ndarray) -> Verdict:
@@ -120,7 +120,7 @@ def find_partition(
             if informed.any():
                 searches.insert(0, (nodes[informed], search_of(prepared.informed)))
         labels = np.full(prepared.graph.nodes, -1)
-        price = 0 if settings.overlap else C.PRICE_OF_DOUBT
+        price = 0 if settings.overlap else PRICE_OF_DOUBT
         for own, search in searches:
             labels[own] = labels.max() + 1 + search.infer(price, stray=labels.max() >= 0)
         return labels[nodes]
@@ -133,7 +133,7 @@ def find_partition(
 def _search(prepared: Prepared, smoothed: np.ndarray | None) -> Search:
     features = None
     if prepared.spreads is not None and prepared.scaling is not None:
-        features = prepared.components[:, : C.VIEW_WIDTH] * prepared.spreads[: C.VIEW_WIDTH]
+        features = prepared.components[:, :VIEW_WIDTH] * prepared.spreads[:VIEW_WIDTH]
         features = unit_rows(features) if prepared.scaling.mostly_counts else features
     return Search(observe(prepared), prepared.graph.adjacency, features, smoothed)
 
@@ -147,6 +147,6 @@ def _by_size(search: Search, among: np.ndarray) -> list[np.ndarray]:
         return [among]
     sizes, classes = np.bincount(search.components)[search.components] * among, []
     while (largest := sizes.max()) > 0:
-        classes.append(sizes >= C.STRAY * largest)
+        classes.append(sizes >= STRAY * largest)
         sizes = np.where(classes[-1], 0, sizes)
     return classes

@@ -14,8 +14,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from sbmcd import constants as C
 from sbmcd.cluster.quotient import by_group
+from sbmcd.constants import AGREEMENT_POWER, BREADTH, LEAST_GAIN, PEAK, REACH, SAME, VOTE_POWER
 from sbmcd.model.evidence import Evidence
 from sbmcd.search.candidates import Candidate
 
@@ -53,12 +53,13 @@ def best_of(
     gains = np.maximum(gains / gains.max(), 1e-9)
     agreement = _agreements(gains, entropies, owners, alike)
     peak = gains.argmax()
-    again = np.where(owners == owners[peak], gains > 1 - 1e-9, alike[peak] >= C.SAME)
+    again = np.where(owners == owners[peak], gains > 1 - 1e-9, alike[peak] >= SAME)
     if np.count_nonzero(again) > 1:
         return int(peak), float(agreement[peak]), 0.0
-    doubt = 1 - agreement[gains >= C.PEAK].max()
-    worth = np.log(gains) + C.AGREEMENT_POWER * np.log(agreement) - price * doubt * entropies
-    best = (alike @ np.exp((worth - worth.max()) / (C.BREADTH * doubt**2 + 1e-9))).argmax()
+    doubt = 1 - agreement[gains >= PEAK].max()
+    worth = np.log(gains) + AGREEMENT_POWER * np.log(agreement) - price * doubt * entropies
+    worth[gains < LEAST_GAIN] = -np.inf
+    best = (alike @ np.exp((worth - worth.max()) / (BREADTH * doubt**2 + 1e-9))).argmax()
     return int(best), float(agreement[best]), float(doubt)
 
 
@@ -74,8 +75,8 @@ def _agreements(
     for search in np.unique(owners):
         own = np.flatnonzero(owners == search)
         nearest = own[alike[:, own].argmax(axis=1)]
-        vote = np.minimum(gains[nearest] / gains, 1) ** C.VOTE_POWER
-        vote *= (owners != search) & (entropies < entropies[own].max() + C.REACH)
+        vote = np.minimum(gains[nearest] / gains, 1) ** VOTE_POWER
+        vote *= (owners != search) & (entropies < entropies[own].max() + REACH)
         sums += vote * alike[np.arange(len(gains)), nearest]
         votes += vote
     return np.maximum(sums / votes, 1e-3)

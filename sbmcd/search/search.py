@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sbmcd import constants as C
 from sbmcd.compute.threads import in_threads
+from sbmcd.constants import PRICE_OF_DOUBT, REPRODUCIBLE, SAME
 from sbmcd.core.graph import submatrix
 from sbmcd.core.membership import renumber
 from sbmcd.core.observer import SILENT, Observer
@@ -112,10 +112,10 @@ class Search:
         gains = best.evidence.gain > baseline.gain
         if not stray and max(c.evidence.total for each in searches for c in each) <= baseline.total:
             free = choose(searches, price, lambda evidence: evidence.edges)
-            if not gains or free.doubt < 1 - C.SAME < 1 - choice.agreement:
+            if not gains or free.doubt < 1 - SAME < 1 - choice.agreement:
                 choice, best = free, free.candidate
                 gains = best.evidence.edges > baseline.edges
-        return best.labels if gains and choice.agreement >= C.REPRODUCIBLE else self.undivided
+        return best.labels if gains and choice.agreement >= REPRODUCIBLE else self.undivided
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """Unless `across_components`, no community spans two that `undivided` keeps apart."""
@@ -146,13 +146,13 @@ class Search:
             self._budget = replace(self._budget, in_pieces=False)
             del self._plan
             searches = self._each(run, True)
-        return self._taken(choose(searches, C.PRICE_OF_DOUBT), judged).labels
+        return self._taken(choose(searches, PRICE_OF_DOUBT), judged).labels
 
     def _is_settled(self, searches: list[list[Candidate]], price: float) -> bool:
         """Whether Leiden's answer is so good that k-means, which finds faint ones, is not due."""
         choice = choose(searches, price)
         proven = choice.candidate.evidence.total > self._baseline.total
-        return proven and choice.agreement >= C.REPRODUCIBLE and not self.general
+        return proven and choice.agreement >= REPRODUCIBLE and not self.general
 
     def _taken(
         self, choice: Choice, judged: Callable[[str, bool, int, np.ndarray], Candidate]

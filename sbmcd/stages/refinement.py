@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from sbmcd import constants as C
 from sbmcd.compute.threads import by_rows
+from sbmcd.constants import EDGE_POWER, FEATURE_WEIGHT
 from sbmcd.model.mean_field import BlockModel, Context, mean_field, probabilities
 from sbmcd.preprocess.preparation import Prepared
 
@@ -32,10 +32,10 @@ class Refinement:
         cls, prepared: Prepared, logits: np.ndarray, feature_share: float
     ) -> tuple[Self, np.ndarray]:
         """Also gives what `apply` would."""
-        balance = (1 - feature_share) ** C.EDGE_POWER, feature_share / 2
+        balance = (1 - feature_share) ** EDGE_POWER, feature_share / 2
         context = replace(
             _context(prepared, *balance),
-            feature_weight=C.FEATURE_WEIGHT * feature_share,
+            feature_weight=FEATURE_WEIGHT * feature_share,
             size_weight=1 - feature_share,
         )
         odds, steps = mean_field(context, logits)

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd import constants as C
 from sbmcd.cluster.kmeans import means
 from sbmcd.cluster.quotient import quotient
 from sbmcd.compute.products import inner
 from sbmcd.compute.threads import in_chunks
+from sbmcd.constants import LOYALTY, NEIGHBOUR_WEIGHT
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import one_hot, renumber
 from sbmcd.model.columns import WIDTH, fold, spread
@@ -96,11 +96,11 @@ class Start:
         folded = k > WIDTH and (by_neighbours or k * len(labels) > _MOST_CELLS)
         columns = fold(prepared.links, labels) if folded else np.arange(k)
         arcs = quotient(prepared.adjacency, np.append(columns, -1)[labels]).toarray()
-        rates = C.NEIGHBOUR_WEIGHT * (1 - feature_share) * log_rates(arcs, prepared.graph.directed)
+        rates = NEIGHBOUR_WEIGHT * (1 - feature_share) * log_rates(arcs, prepared.graph.directed)
         weight = 0.0 if folded else feature_share
         rates = rates.astype(np.float32, order="C")
         by_features = (discriminant, weight, _checksum(prepared)) if discriminant else ()
-        start = cls(labels, columns, folded or by_neighbours, C.LOYALTY, rates, *by_features)
+        start = cls(labels, columns, folded or by_neighbours, LOYALTY, rates, *by_features)
         opposition = Opposition.of(prepared.graph.negative, prepared.graph.directed)
         return replace(start, aversion=opposition.odds(labels)[0]) if opposition else start
 
@@ -121,9 +121,7 @@ class Start:
         messages = context.messages(self.members(labels).toarray())
         messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
         if self.aversion and (foes := Opposition.of(prepared.graph.negative, context.directed)):
-            heard = (
-                C.NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
-            )
+            heard = NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
             logits = logits - self.aversion * heard * foes.surplus(self.members(labels).toarray())
         logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
         return Started(labels, logits, (np.float32(self.loyalty) * self.members(own)).toarray())

@@ -35,7 +35,7 @@ def values(graph):
 def test_mixed_table(load, files):
     graph = load(TABLE)
     assert (graph.features.names, values(graph)) == (NAMES, VALUES)
-    for note in ("name-like: name", "constant: wave", "dates: joined", "median: 1"):
+    for note in ("name-like: name", "constant: wave", "dates: joined", "missing numbers: 1"):
         assert note in files.notes
 
 
