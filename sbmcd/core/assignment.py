@@ -1,6 +1,6 @@
 """A model's answer for one graph: the memberships, and the beliefs behind them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,10 @@ class Assignment(Membership):
     """Nodes x the network's columns. Where communities are many, several share a column."""
     columns: np.ndarray
     """Each community's column, or -1 for a core or a number that is not in use."""
+    levels: np.ndarray | None = field(default=None, kw_only=True)
+    """Nodes x nested levels, the coarsest first, if they were asked for. -1 is in no community."""
+    groups: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """If some nodes were known, the name of each community's group, or an empty one."""
 
     def reordered(self, order: np.ndarray) -> Self:
         """With `order[i]` as community i. An entry of -1 leaves the number i unused."""
