@@ -53,6 +53,10 @@ REPRODUCIBLE = 0.8
 """The agreement from which an answer is taken without proof."""
 STRAY = 0.25
 """A component under this share of the largest one's size is searched apart from it."""
+LEVEL_CLOSENESS = 3.0
+"""A level stands for a candidate by this power of their ARI."""
+STABLE = 0.75
+"""Below this stability the verdict calls the borders arbitrary."""
 
 # Training
 LOYALTY = 2.0

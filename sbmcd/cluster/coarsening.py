@@ -57,10 +57,8 @@ def _split(rows: sparse.csr_array, labels: np.ndarray, rng: np.random.Generator)
     arcs = rows.data[kept], rows.indices[kept], np.searchsorted(kept, rows.indptr).astype(np.int32)
     within = sparse.csr_array(arcs, (len(labels), len(labels)))
     weights, total = within.sum(axis=1), within.sum()
-    # Scaled so that one price gives each community the null model of its own volume.
-    degrees = weights / np.sqrt(np.maximum(np.bincount(labels, weights), 1e-9))[labels]
     done = np.full(len(labels), -1)
-    for found, rest in _levels(LinkGraph(within, np.column_stack([degrees] * 2), 0.5), 0.5, rng):
+    for found, rest in _levels(LinkGraph.of_each(within, labels), 0.5, rng):
         closed = rest.links.sum(axis=1) < _LEAK * np.bincount(found, weights)
         done = np.where((done < 0) & closed[found], done.max() + 1 + found, done)
         if total - rest.links.sum() - rest.degrees.prod(axis=1).sum() >= _COHESIVE * total:

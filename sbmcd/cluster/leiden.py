@@ -44,6 +44,13 @@ class LinkGraph:
         links = (adjacency + adjacency.T).tocsr()
         return cls(links, np.column_stack([sent, adjacency.sum(axis=0)]), 1.0)
 
+    @classmethod
+    def of_each(cls, within: sparse.csr_array, groups: np.ndarray) -> Self:
+        """Of the links inside groups. A price of 1/2 gives each group a null model of its own."""
+        weights = within.sum(axis=1)
+        degrees = weights / np.sqrt(np.maximum(np.bincount(groups, weights), 1e-9))[groups]
+        return cls(within, np.column_stack([degrees] * 2), 0.5)
+
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
         return *csr_arrays(self.links, np.float64), np.require(self.degrees, np.float64, "C")

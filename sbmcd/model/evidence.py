@@ -76,9 +76,15 @@ class Observations:
         return Evidence(edges, self.edges.weight_evidence(labels), features, naming)
 
 
-def naming_cost(labels: np.ndarray) -> float:
-    """Nats to state the sizes and then the members, whatever the communities' order."""
-    sizes = np.bincount(renumber(labels) + 1)[1:]
-    n, k = sizes.sum(), len(sizes)
+def naming_cost(labels: np.ndarray, parents: np.ndarray | None = None) -> float:
+    """Nats to state the sizes and then the members, whatever the communities' order.
+
+    With `parents`, in which the communities nest, those are known already.
+    """
+    sizes = np.bincount((labels := renumber(labels)) + 1)[1:]
+    owners = np.zeros(len(sizes), int)
+    if parents is not None:
+        owners[labels] = renumber(parents)
+    n, k = np.bincount(owners, sizes), np.bincount(owners)
     of_sizes = gammaln(n) - gammaln(k) - gammaln(n - k + 1)
-    return float(of_sizes + gammaln(n + 1) - gammaln(sizes + 1).sum() - gammaln(k + 1))
+    return float((of_sizes + gammaln(n + 1) - gammaln(k + 1)).sum() - gammaln(sizes + 1).sum())

@@ -15,6 +15,8 @@ from sbmcd.model.evidence import Observations
 
 _SETTLED = 0.002
 _LARGEST = 8
+_DRAWS = 1 << 14
+"""Of Gumbel noise, which a sweep uses over and over."""
 _NO_COUNTS = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
@@ -24,25 +26,34 @@ def move_nodes(
     sweeps: int,
     points: np.ndarray | None = None,
     held: np.ndarray | None = None,
+    parents: np.ndarray | None = None,
+    rng: np.random.Generator | None = None,
 ) -> np.ndarray:
     """Labels from 0. Nodes labelled -1 are placed too, unless nothing leads to a community.
 
     `points` are the features in a few dimensions. `held` marks the nodes that may not move.
+    If the communities nest in `parents`, a node stays in its parent. With `rng` it draws its
+    community by the odds, which is Gibbs sampling.
     """
     labels = renumber(labels)
     free = np.arange(len(labels)) if held is None else np.flatnonzero(~held)
+    own_homes = np.zeros(len(labels), np.int64) if parents is None else parents.astype(np.int64)
     for _ in range(sweeps):
         nearby = np.zeros((len(labels), 0), np.int32)
         if points is not None:
             nearby = several_nearest(points, means(points, labels)[0], 2)
-        if observed.opposition:
+        if observed.opposition or rng:
             largest = np.argsort(-np.bincount(labels + 1)[1:], kind="stable")[:_LARGEST]
             nearby = np.hstack([nearby, np.tile(largest, (len(labels), 1))], dtype=np.int32)
-        moved = labels.astype(np.int32)
+        moved, homes = labels.astype(np.int32), np.zeros(labels.max() + 2, np.int64)
+        homes[labels] = own_homes
         moves = _sweep(
             free,
             moved,
             nearby,
+            own_homes,
+            homes,
+            np.zeros(0) if rng is None else rng.gumbel(size=_DRAWS),
             *_edge_terms(observed, labels),
             *_opposition_terms(observed, labels),
             *_count_terms(observed, labels),
@@ -101,6 +112,9 @@ def _sweep(
     nodes: np.ndarray,
     labels: np.ndarray,
     nearby: np.ndarray,
+    own_homes: np.ndarray,
+    homes: np.ndarray,
+    noise: np.ndarray,
     starts: np.ndarray,
     neighbours: np.ndarray,
     arcs: np.ndarray,
@@ -123,7 +137,7 @@ def _sweep(
     offsets: np.ndarray,
 ) -> int:
     """Gives the number of moves. Sizes and volumes follow each move; the other sums do not."""
-    k, moves = len(blocks), 0
+    k, moves, draws = len(blocks), 0, 0
     pull, seen_by, options = np.zeros(k + 1), np.full(k + 1, -1), np.empty(k + 2, np.int32)
     for node in nodes:
         own = best = options[0] = labels[node]
@@ -154,6 +168,8 @@ def _sweep(
             expected = sent * (into - is_own * received) + received * (out - is_own * sent)
             odds = pull[group] - blocks[group, 2] * expected + np.log(size - is_own + 0.1)
             pull[group] = 0
+            if homes[group] != own_homes[node]:
+                continue
             if count == 1:
                 best = group
                 break
@@ -164,6 +180,8 @@ def _sweep(
                 row = slice(count_starts[node], count_starts[node + 1])
                 fit += _counted(columns[row], counts[row], sums[group], log_sums[group], is_own)
             odds += fit + offsets[group]
+            if len(noise):
+                odds, draws = odds + noise[draws % _DRAWS], draws + 1
             if odds > top:
                 best, top = group, odds
         if best != own:

@@ -1,9 +1,11 @@
 """Each search proposes partitions of one view, from coarse to fine, and has them judged."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.special import entr
 
 from sbmcd.cluster.leiden import leiden
@@ -24,6 +26,8 @@ class Candidate:
     view: str
     by_graph: bool
     """Whether Leiden proposed it, and not k-means."""
+    resampled: Callable[[np.random.Generator], np.ndarray] | None = None
+    """Makes the proposal again, from a resampling of the edges."""
 
     @property
     def k(self) -> int:
@@ -40,10 +44,15 @@ Judge = Callable[[np.ndarray], Candidate]
 def by_leiden(units: Units, judge: Judge, step: float, rng: np.random.Generator) -> list[Candidate]:
     """From resolution 1 down to the coarsest partition, and up while the gain rises."""
     first = step ** (rng.random() - 0.5)
-    found = [judge(units.of_nodes(labels)) for labels in _coarser(units, first, step, rng)]
+
+    def judged(resolution: float, labels: np.ndarray) -> Candidate:
+        again = partial(_resampled, units, resolution) if units.rounds == 1 else None
+        return replace(judge(units.of_nodes(labels)), resampled=again)
+
+    found = [judged(*each) for each in _coarser(units, first, step, rng)]
     best, falls = found[0].evidence.gain, 0
-    for labels in _finer(units, first, step, rng):
-        found.append(last := judge(units.of_nodes(labels)))
+    for each in _finer(units, first, step, rng):
+        found.append(last := judged(*each))
         falls = falls + 1 if last.evidence.gain < best - SLACK * abs(best) and last.k > 1 else 0
         best = max(best, last.evidence.gain)
         if falls * np.log2(step) >= 1 or (falls and last.entropy > 4):
@@ -72,12 +81,12 @@ def cut_to(
 ) -> Iterator[np.ndarray]:
     """Partitions into k from Leiden's finer ones: their largest k, and their merges."""
     first, finer = step ** (rng.random() - 0.5), list[np.ndarray]()
-    for labels in _coarser(units, first, step, rng):
+    for _, labels in _coarser(units, first, step, rng):
         finer.append(labels)
         if _entropy(np.bincount(labels)) < np.log(k) / 2:
             break
     finer.reverse()
-    for labels in _finer(units, first, step, rng):
+    for _, labels in _finer(units, first, step, rng):
         if finer[-1].max() >= k - 1 and _entropy(np.bincount(finer[-1])) > np.log(1.5 * k):
             break
         finer.append(labels)
@@ -91,25 +100,32 @@ def cut_to(
 
 def _coarser(
     units: Units, first: float, step: float, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+) -> Iterator[tuple[float, np.ndarray]]:
     """Each begins from the last, until no link is left between the communities."""
     resolution, labels = first, leiden(units.graph, first, rng)
-    yield labels
+    yield resolution, labels
     while units.graph.merged(labels).links.nnz:
         if (resolution := resolution / _stride(resolution, step)) < _LOWEST:
             return
-        yield (labels := leiden(units.graph, resolution, rng, units.rounds, start=labels))
+        yield resolution, (labels := leiden(units.graph, resolution, rng, units.rounds, start=labels))
 
 
 def _finer(
     units: Units, first: float, step: float, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+) -> Iterator[tuple[float, np.ndarray]]:
     """Until each unit is on its own."""
     resolution = first
     while (resolution := resolution * _stride(resolution, step)) < _HIGHEST:
-        yield (labels := leiden(units.graph, resolution, rng, units.rounds))
+        yield resolution, (labels := leiden(units.graph, resolution, rng, units.rounds))
         if labels.max() + 1 == len(labels):
             return
+
+
+def _resampled(units: Units, resolution: float, rng: np.random.Generator) -> np.ndarray:
+    upper = sparse.triu(units.graph.links, format="csr")
+    upper.data = upper.data * rng.exponential(size=upper.nnz)
+    graph = replace(units.graph, links=(upper + upper.T).tocsr())
+    return units.of_nodes(leiden(graph, resolution, rng))
 
 
 def _stride(resolution: float, step: float) -> float:

@@ -120,9 +120,8 @@ def find_partition(
             if informed.any():
                 searches.insert(0, (nodes[informed], search_of(prepared.informed)))
         labels = np.full(prepared.graph.nodes, -1)
-        price = 0 if settings.overlap else PRICE_OF_DOUBT
         for own, search in searches:
-            labels[own] = labels.max() + 1 + search.infer(price, stray=labels.max() >= 0)
+            labels[own] = labels.max() + 1 + search.infer(stray=labels.max() >= 0)
         return labels[nodes]
 
     labels = np.full(prepared.graph.nodes, -1)

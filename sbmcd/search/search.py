@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from sbmcd.compute.threads import in_threads
-from sbmcd.constants import PRICE_OF_DOUBT, REPRODUCIBLE, SAME
+from sbmcd.constants import REPRODUCIBLE, SAME
 from sbmcd.core.graph import submatrix
 from sbmcd.core.membership import renumber
 from sbmcd.core.observer import SILENT, Observer
@@ -23,6 +23,7 @@ from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.budget import SWEEPS, Budget
 from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
 from sbmcd.search.one_sided import one_sided
+from sbmcd.search.pool import Pool
 from sbmcd.search.scale import Choice, choose
 from sbmcd.search.signed_view import SignedView
 from sbmcd.search.views import EdgeView, PointView, View
@@ -45,6 +46,8 @@ class Search:
     """The one that proposed the last answer."""
     doubt: float = 0.0
     """In the choice of that answer."""
+    chosen_from: Pool | None = field(default=None, init=False)
+    """What that answer was chosen from."""
     sides: np.ndarray | None = None
     """Marks a two-mode graph's second side, where no block may hold nodes of both."""
 
@@ -82,40 +85,47 @@ class Search:
         """Whether the labels split anything that `undivided` keeps whole."""
         return bool(self._within_components(labels + 1).max() > self.undivided.max())
 
-    def infer(self, price: float, stray: bool = False) -> np.ndarray:
+    @cached_property
+    def pool(self) -> Pool:
+        """Candidates of all scales. A large graph gets k-means only if Leiden leaves doubt."""
+
+        def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
+            judge = partial(self._judged, view.name, by_graph, self.budget.sweeps)
+            if by_graph:
+                return by_leiden(view.units(rng), judge, self.budget.step, rng)
+            most = min(self.budget.clusters, len(self.observed) // 2)
+            return by_k_means(view, most, judge, rng)
+
+        by_graph = Pool.of(searches := self._each(run, by_graph=True))
+        if self.budget.in_pieces and self._is_settled(by_graph):
+            return by_graph
+        return Pool.of(searches + self._each(run, by_graph=False))
+
+    @property
+    def divisible(self) -> bool:
+        return bool(np.bincount(self.undivided).max() >= 4)
+
+    def infer(self, stray: bool = False) -> np.ndarray:
         """A partition that the evidence does not prove is still taken if it is reproducible.
 
         The few edges of a tree or of a tiny graph cannot pay for any naming. Unless they are
         `stray`, the edges' term alone then chooses, if the searches leave no doubt of its peak.
         """
-
-        def judged(view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
-            labels = self._within_components(self._refined(labels, by_graph, sweeps))
-            return Candidate(labels, self.observed.evidence(labels), view, by_graph)
-
-        def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
-            judge = partial(judged, view.name, by_graph, self._budget.sweeps)
-            if by_graph:
-                return by_leiden(view.units(rng), judge, self._budget.step, rng)
-            most = min(self._budget.clusters, len(self.observed) // 2)
-            return by_k_means(view, most, judge, rng)
-
-        if np.bincount(self.undivided).max() < 4:
+        if not self.divisible:
             return self.undivided
-        searches = self._each(run, by_graph=True)
-        if not (self._budget.in_pieces and self._is_settled(searches, price)):
-            searches += self._each(run, by_graph=False)
-        choice, baseline = choose(searches, price), self._baseline
-        best = self._taken(choice, judged)
+        pool = self.chosen_from = self.pool
+        choice, baseline = choose(pool), self._baseline
+        best = self._taken(choice, self._judged)
         if best.evidence.total > baseline.total:
             return best.labels
         gains = best.evidence.gain > baseline.gain
-        if not stray and max(c.evidence.total for each in searches for c in each) <= baseline.total:
-            free = choose(searches, price, lambda evidence: evidence.edges)
+        if not stray and max(each.evidence.total for each in pool.candidates) <= baseline.total:
+            free = choose(pool, np.array([each.evidence.edges for each in pool.candidates]))
             if not gains or free.doubt < 1 - SAME < 1 - choice.agreement:
                 choice, best = free, free.candidate
                 gains = best.evidence.edges > baseline.edges
-        return best.labels if gains and choice.agreement >= REPRODUCIBLE else self.undivided
+        taken = gains and choice.agreement >= REPRODUCIBLE
+        return best.labels if taken else self.undivided
 
     def exactly(self, k: int, across_components: bool = True) -> np.ndarray:
         """Unless `across_components`, no community spans two that `undivided` keeps apart."""
@@ -127,30 +137,37 @@ class Search:
                 labels = one_sided(self.adjacency, labels, self.sides, k)
             if not across_components:
                 labels = self._within_components(labels)
-            return Candidate(labels, self.observed.evidence(labels), view, by_graph)
+            return self.candidate(labels, view, by_graph)
 
         def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
             if by_graph:
-                proposals = cut_to(view.units(rng), k, across_components, self._budget.step, rng)
+                proposals = cut_to(view.units(rng), k, across_components, self.budget.step, rng)
             else:
-                tries = self._budget.searches // 2 * (k <= self._budget.clusters)
+                tries = self.budget.searches // 2 * (k <= self.budget.clusters)
                 proposals = (view.k_means(k, rng) for _ in range(tries))
-            found = map(partial(judged, view.name, by_graph, self._budget.sweeps), proposals)
+            found = map(partial(judged, view.name, by_graph, self.budget.sweeps), proposals)
             return [each for each in found if each.k == k]
 
         if k == 1:
             return np.zeros(len(self.observed), int)
-        if not any(
-            searches := self._each(run, True) + self._each(run, False)
-        ):  # The views have fewer than k units.
-            self._budget = replace(self._budget, in_pieces=False)
+        searches = self._each(run, True) + self._each(run, False)
+        if not any(searches):  # The views have fewer than k units.
+            self.budget = replace(self.budget, in_pieces=False)
             del self._plan
             searches = self._each(run, True)
-        return self._taken(choose(searches, PRICE_OF_DOUBT), judged).labels
+        self.chosen_from = Pool.of(searches)
+        return self._taken(choose(self.chosen_from), judged).labels
 
-    def _is_settled(self, searches: list[list[Candidate]], price: float) -> bool:
+    def candidate(self, labels: np.ndarray, view: str = "", by_graph: bool = True) -> Candidate:
+        return Candidate(labels.astype(np.int32), self.observed.evidence(labels), view, by_graph)
+
+    def _judged(self, view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
+        labels = self._within_components(self._refined(labels, by_graph, sweeps))
+        return self.candidate(labels, view, by_graph)
+
+    def _is_settled(self, pool: Pool) -> bool:
         """Whether Leiden's answer is so good that k-means, which finds faint ones, is not due."""
-        choice = choose(searches, price)
+        choice = choose(pool)
         proven = choice.candidate.evidence.total > self._baseline.total
         return proven and choice.agreement >= REPRODUCIBLE and not self.general
 
@@ -180,7 +197,7 @@ class Search:
     @cached_property
     def _plan(self) -> list[tuple[View, bool]]:
         """Leiden and k-means on each view, repeated until there are enough searches."""
-        views, budget = list[View](), self._budget
+        views, budget = list[View](), self.budget
         if self.observed.edges:
             graphs = [Tempering.fit(self.adjacency).apply(self.adjacency)]
             graphs += [self.observed.edges.blocks.arcs] if len(self.observed.edges.weights) else []
@@ -209,7 +226,7 @@ class Search:
         return self.observed.evidence(self.undivided)
 
     @cached_property
-    def _budget(self) -> Budget:
+    def budget(self) -> Budget:
         return Budget.of(self.observed)
 
     @property
