@@ -20,8 +20,9 @@ from sbmcd.formats.objects import is_path, listed
 from sbmcd.formats.output import atomic_output, check_outputs
 from sbmcd.metrics.borders import confidences
 from sbmcd.metrics.profiles import block_matrix
-from sbmcd.report.files import check_names, write_plot, write_report
+from sbmcd.report.files import check_names, notebook_html, write_plot, write_report
 from sbmcd.stages.model import Model, Result
+from sbmcd.workflows.frames import as_frame
 from sbmcd.workflows.match import load_earlier, renumber_like
 from sbmcd.workflows.objects import Given, load_objects
 from sbmcd.workflows.summary import summarize
@@ -83,6 +84,13 @@ class CommunityDetector:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({_spelt(self.get_params())})"
+
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows of a fit."""
+        if not hasattr(self, "_last"):
+            return None
+        run = self._run
+        return notebook_html(run.given.graph, run.result.membership, self.summary_, repr(self))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
@@ -216,6 +224,10 @@ class CommunityDetector:
         """What was read, assumed, merged and dropped."""
         return list(self._run.notes)
 
+    def to_frame(self) -> Any:
+        """The assignments as a pandas data frame: the columns of `-o`, and `name` if any."""
+        return as_frame(self._run.given, self._run.result.membership)
+
     def save(self, path: PathLike) -> None:
         """Write the model, for `load` and for `sbmcd predict`."""
         with atomic_output(_writable(path)) as file:
@@ -239,7 +251,7 @@ class CommunityDetector:
         """Draw the communities, as .png, .svg or .pdf."""
         run, path = self._run, _writable(path)
         check_names(plot=path)
-        write_plot(run.given.graph, run.result.membership, path)
+        write_plot(run.given.graph, run.result.membership, self.summary_, path)
 
     @property
     def _model(self) -> Model:

@@ -46,11 +46,10 @@ def fit(
     sbmcd fit flows.csv --directed --source src --target dst --weight bytes
     sbmcd fit week2.csv --match week1.tsv -o week2.tsv
     """
-    from sbmcd.formats.assignments import write_assignments
     from sbmcd.formats.output import atomic_output, check_outputs
     from sbmcd.formats.source import check_one_stdin
-    from sbmcd.formats.writers import check_format
-    from sbmcd.report.files import check_names, write_plot, write_report
+    from sbmcd.formats.writers import check_format, holds_graph
+    from sbmcd.report.files import check_names, write_communities, write_plot, write_report
     from sbmcd.workflows.load import load_graph
 
     inputs = [edges, *(features := features or []), match]
@@ -61,7 +60,8 @@ def fit(
     outputs = [output or "-", report, plot, summary, memberships, save_model]
     check_outputs(outputs if team.leads else [], inputs)
     check_names(report, plot)
-    graph = load_graph(edges, features, reading, observer, team=team)
+    carry = holds_graph(output) or holds_graph(memberships)
+    graph = load_graph(edges, features, reading, observer, team=team, carry=carry)
     check_format(graph, output)
     check_format(graph, memberships)
     if match:
@@ -84,7 +84,7 @@ def fit(
     if match:
         result = renumber_like(earlier, result, observer)
     facts = {}
-    if summary or report or not quiet:
+    if summary or report or plot or not quiet:
         with observer.stage("Summarising"):
             facts = summarize(graph, result, team.size)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
@@ -97,13 +97,13 @@ def fit(
             drafts.enter_context(atomic_output(summary)).write(text.encode())
         if save_model:
             write_model(result.model, drafts.enter_context(atomic_output(save_model)))
-        write_assignments(result.membership, graph, output)
+        write_communities(result.membership, graph, output, settings)
 
     # These come once the answer is safe, so that their failure cannot lose it.
     if memberships:
-        write_assignments(result.membership.softened(graph), graph, memberships)
+        write_communities(result.membership.softened(graph), graph, memberships, settings)
     if plot:
-        write_plot(graph, result.membership, plot)
+        write_plot(graph, result.membership, facts, plot)
     if report:
         command = command_line(edges, {"match": match}, settings, machine, reading)
         command += "".join(f" --features {shlex.quote(path)}" for path in features)

@@ -27,11 +27,11 @@ def predict(
     sbmcd predict model.sbmcd next-week.csv -o communities.csv
     sbmcd predict model.sbmcd edges.csv --features nodes.csv --memberships soft.tsv
     """
-    from sbmcd.formats.assignments import write_assignments
     from sbmcd.formats.model import read_model
     from sbmcd.formats.output import check_outputs
     from sbmcd.formats.source import check_one_stdin
-    from sbmcd.formats.writers import check_format
+    from sbmcd.formats.writers import check_format, holds_graph
+    from sbmcd.report.files import write_communities
     from sbmcd.workflows.load import load_graph
 
     inputs = [model_path, edges, *(features or ())]
@@ -41,7 +41,8 @@ def predict(
     check_outputs([output or "-", memberships] if team.leads else [], inputs)
     model = read_model(model_path)
     reading = reading.or_like(model.directed, bool(model.sides))
-    graph = load_graph(edges, features, reading, observer, model.encoding, team)
+    carry = holds_graph(output) or holds_graph(memberships)
+    graph = load_graph(edges, features, reading, observer, model.encoding, team, carry)
     check_format(graph, output)
     check_format(graph, memberships)
     if dry_run:
@@ -56,7 +57,7 @@ def predict(
         membership = predict_graph(model, graph, machine, observer, team)
     if not leave(team):
         return
-    write_assignments(membership, graph, output)
+    write_communities(membership, graph, output, model.settings)
     if memberships:
-        write_assignments(membership.softened(graph), graph, memberships)
+        write_communities(membership.softened(graph), graph, memberships, model.settings)
     say(f"k = {membership.k}")

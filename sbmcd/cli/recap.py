@@ -7,19 +7,24 @@ from typing import Any
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.option import flag
 from sbmcd.config.reading import ReadOptions
-from sbmcd.report.wording import brief, contrast, partners, percent, side_lines, verdict
+from sbmcd.report.guidance import change_lines, known_lines, level_lines
+from sbmcd.report.wording import brief, contrast, decimal, partners, percent, side_lines, verdict
 
 _SHOWN = 5
-_COLUMNS = "{:>9}  {:>9}  {:>12}  {:>11}  {}"
 
 
 def recap(facts: dict[str, Any]) -> str:
     """k, the verdict, and the profiles of the largest few communities."""
     modularity = f" Modularity {facts['modularity']:z.3f}." if facts["edges"] else ""
-    lines = [f"k = {facts['k']}.{modularity}", *verdict(facts), ""]
-    lines.append(_COLUMNS.format("Community", "Nodes", "Edges inside", "Conductance", "Central"))
+    lines = [f"k = {facts['k']}.{modularity}", *verdict(facts)]
+    lines += [*level_lines(facts), *known_lines(facts), *change_lines(facts), ""]
+    stability = "  {:>9}" if facts.get("stability") is not None else "{!s:.0}"
+    columns = "{:>9}  {:>9}  {:>12}  {:>11}" + stability + "  {}"
+    heads = "Community", "Nodes", "Edges inside", "Conductance", "Stability", "Title"
+    lines.append(columns.format(*heads))
     for profile in facts["communities"][:_SHOWN]:
-        lines += _describe(**profile)
+        lines.append(columns.format(*_cells(profile)).rstrip())
+        lines += [f"{'':11}{line}" for line in _details(profile) if line]
     if facts["k"] > _SHOWN:
         lines.append(f"And {facts['k'] - _SHOWN:,} more (see --report and --summary).")
     return "\n".join(lines)
@@ -47,21 +52,18 @@ def command_line(
     return shlex.join(words)
 
 
-def _describe(
-    community: int,
-    size: int,
-    inside: float | None,
-    conductance: float | None,
-    central_nodes: list[str],
-    features: list[dict[str, Any]],
-    words: list[str],
-    sides: dict[str, dict[str, Any]] | None,
-    linked_to: list[dict[str, Any]] | None,
-) -> list[str]:
-    central = ", ".join(brief(node, 20) for node in central_nodes[: 0 if sides else 3])
-    leak = "-" if conductance is None else f"{conductance:.2f}"
-    row = _COLUMNS.format(community, f"{size:,}", percent(inside), leak, central).rstrip()
-    traits = "; ".join(f"{brief(trait['name'], 24)}: {contrast(trait)}" for trait in features)
-    named = f"Words: {', '.join(brief(word, 20) for word in words)}" if words else ""
-    more = [named, *side_lines(sides, 3), partners(linked_to) if linked_to else "", traits]
-    return [row, *(f"{'':11}{line}" for line in more if line)]
+def _cells(profile: dict[str, Any]) -> list[object]:
+    scores = map(decimal, (profile["conductance"], profile.get("stability")))
+    size, inside = f"{profile['size']:,}", percent(profile["inside"])
+    return [profile["community"], size, inside, *scores, brief(profile["title"])]
+
+
+def _details(profile: dict[str, Any]) -> list[str]:
+    central = ", ".join(brief(name, 28) for name in profile["central_names"][:4])
+    words = ", ".join(brief(word, 20) for word in profile["words"])
+    return [
+        *(side_lines(profile["sides"], 3) or [central and f"Central: {central}"]),
+        words and f"Words: {words}",
+        partners(profile["linked_to"]) if profile["linked_to"] else "",
+        "; ".join(f"{brief(each['name'], 24)}: {contrast(each)}" for each in profile["features"]),
+    ]

@@ -64,6 +64,11 @@ class ReadOptions(Options):
     describe: str | None = _reading(
         None, "Feature columns that appear in the profiles, and shape nothing.", metavar="A,B"
     )
+    name_column: str | None = _reading(
+        None,
+        "Column of the names to show for nodes, or none. Default: name, label or title.",
+        metavar="COL",
+    )
 
     format: str | None = _override("Format of the edge file.", choices=FORMATS)
     separator: str | None = _override(

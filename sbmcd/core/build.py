@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from sbmcd.core.attributes import Columns, NodeColumns
 from sbmcd.core.graph import Graph, Matrix
 from sbmcd.core.ids import as_integers, canonical, distinct_integers, numbered
 from sbmcd.core.observer import SILENT, Observer
@@ -33,6 +34,9 @@ class EdgeList:
     directed: bool = False
     sides: Sides | None = None
     """Of a two-mode graph, whose second side's ids are marked."""
+    edge_columns: Columns | None = None
+    """With a row for each edge."""
+    node_columns: tuple[NodeColumns, ...] = ()
 
     @classmethod
     def from_ends(

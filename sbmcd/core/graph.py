@@ -7,8 +7,10 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
+from sbmcd.core.attributes import Attributes
 from sbmcd.core.sides import Sides, is_second, plain
 
 Matrix: TypeAlias = Any
@@ -87,11 +89,20 @@ class Graph:
     """Of a two-mode graph, in which every edge joins the two."""
     annotations: Features | None = None
     """Columns that describe the communities, and do not shape them."""
+    captions: pa.Array | None = None
+    """The name that the input gives each node beside its id, or null. See `shown`."""
+    attributes: Attributes | None = None
+    """The input's columns, if they were asked for."""
 
     @cached_property
     def names(self) -> pa.Array:
         """The ids as they were written, without the mark of a two-mode graph's second side."""
         return plain(self.ids) if self.sides else self.ids
+
+    @cached_property
+    def shown(self) -> pa.Array:
+        """What to call each node for a reader: its name, or else its id."""
+        return self.names if self.captions is None else pc.coalesce(self.captions, self.names)
 
     @cached_property
     def second(self) -> np.ndarray:
@@ -100,7 +111,7 @@ class Graph:
 
     def label(self, node: int) -> str:
         """What to call a node where it is shown alone."""
-        name = self.names[node].as_py()
+        name = self.shown[node].as_py()
         return f"{name} ({self.sides[int(self.second[node])]})" if self.sides else name
 
     @property
@@ -155,6 +166,8 @@ class Graph:
             features=self.features and self.features.among(kept),
             negative=None if self.negative is None else submatrix(self.negative, kept),
             annotations=self.annotations and self.annotations.among(kept),
+            captions=None if self.captions is None else self.captions.filter(kept),
+            attributes=None,
         )
 
 

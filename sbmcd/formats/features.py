@@ -13,10 +13,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.core.attributes import NodeColumns
 from sbmcd.core.graph import Features
 from sbmcd.core.ids import canonical, positions
 from sbmcd.core.sides import Sides
 from sbmcd.formats import matrices
+from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.joining import NodeTable, Place, listed, named_columns, read_node_tables
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
@@ -39,6 +41,8 @@ class NodeFeatures:
     """A row for each; None if the file has nothing of use."""
     annotations: Features | None = None
     """The columns of --describe."""
+    tables: tuple[NodeColumns, ...] = ()
+    """All columns, as they were written."""
 
 
 def read_features(
@@ -82,9 +86,13 @@ def read_features(
     shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
     if not shaping and linked is None:
         raise source.error("no column can tell nodes apart. Check the file, or add edges.")
+    written = tuple(
+        NodeColumns(each.table.source.name, each.ids, columns_of(each.table), each.id_column)
+        for each in tables
+    )
     if not columns:
-        source.note("no column can tell nodes apart, so only the ids are used.")
-        return NodeFeatures(ids, None)
+        source.note("no column can tell nodes apart, so none shapes the communities.")
+        return NodeFeatures(ids, None, tables=written)
 
     @cache
     def rows_in(*parts: NodeTable) -> np.ndarray | None:
@@ -108,7 +116,7 @@ def read_features(
         own_columns = {name: columns[name] for name in columns if each in dict(places[name])}
         _describe(each, own_columns, words, [name for name in own_columns if name not in shaping])
     others = {name: cells for name, cells in columns.items() if name not in shaping}
-    return NodeFeatures(ids, encoded(shaping), encoded(others))
+    return NodeFeatures(ids, encoded(shaping), encoded(others), written)
 
 
 def _from_matrices(

@@ -1,7 +1,7 @@
 """Graphs whose nodes are Python objects: NetworkX's, igraph's, and lists of edges."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.core.attributes import Columns, NodeColumns
 from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import canonical
 from sbmcd.errors import InputError
@@ -26,8 +27,23 @@ class Network:
     node_values: Callable[[str], Sequence[Any]]
     directed: bool | None = None
     """None for a bare list of edges, which states no direction and no order of the nodes."""
+    node_keys: Sequence[str] = ()
+    """The attributes that any node has."""
 
     def edges(self, options: ReadOptions) -> EdgeList:
+        """With the attributes of the nodes, among which their names may be."""
+
+        def cells(index: int) -> pa.Array:
+            values = self.node_values(self.node_keys[index])
+            return pa.array(["" if v is None else str(v) for v in values], pa.string())
+
+        edges = self._bare_edges(options)
+        if not self.node_keys:
+            return edges
+        columns = NodeColumns("graph", edges.ids, Columns(self.node_keys, cells))
+        return replace(edges, node_columns=(columns,))
+
+    def _bare_edges(self, options: ReadOptions) -> EdgeList:
         """Weights come from the edges' `weight` attribute, or the one that the options name."""
         if not self.nodes:
             raise InputError("graph: it has no node.")
@@ -97,6 +113,7 @@ def _from_networkx(graph: Any) -> Network:
         lambda name: [value for _, _, value in graph.edges(data=name)],
         lambda name: [value for _, value in graph.nodes(data=name)],
         graph.is_directed(),
+        sorted({key for _, own in graph.nodes(data=True) for key in own if isinstance(key, str)}),
     )
 
 
@@ -106,9 +123,8 @@ def _from_igraph(graph: Any, by_number: bool) -> Network:
 
     names = () if by_number else values(graph.vs)("name")
     nodes = list(names or range(graph.vcount()))
-    return Network(
-        nodes, graph.get_edgelist(), values(graph.es), values(graph.vs), graph.is_directed()
-    )
+    ends, keys = graph.get_edgelist(), list(graph.vs.attributes())
+    return Network(nodes, ends, values(graph.es), values(graph.vs), graph.is_directed(), keys)
 
 
 def _lists_edges(items: list[Any]) -> bool:

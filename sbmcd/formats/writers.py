@@ -7,12 +7,13 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 from xopen import xopen
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.text import visible
 from sbmcd.errors import InputError
+from sbmcd.formats.drawn import Look, as_drawn
+from sbmcd.formats.gephi import write_gexf, write_graphml
 from sbmcd.formats.output import atomic_output
 from sbmcd.formats.source import COMPRESSED, suffix
 from sbmcd.formats.tables import spreadsheet
@@ -21,17 +22,25 @@ from sbmcd.formats.tables.rows import matches
 _ROWS_AT_ONCE = 1 << 16
 
 
-def write_table(table: pa.Table, graph: Graph, path: str | None) -> None:
+def write_table(table: pa.Table, graph: Graph, path: str | None, look: Look | None = None) -> None:
     """None or `-` is standard output. A path with an unknown extension gets TSV."""
     packing = next((end[1:] for end in COMPRESSED if (path or "").lower().endswith(end)), None)
     with atomic_output(path) as file:
         content, table = io.BytesIO(), _for_a_terminal(table) if file.isatty() else table
-        _WRITERS.get(suffix(path or ""), _write_tsv)(table, graph, content)
+        if (kind := suffix(path or "")) in _GRAPH_WRITERS:
+            _GRAPH_WRITERS[kind](as_drawn(table, graph, look), content)
+        else:
+            _WRITERS.get(kind, _write_tsv)(table, content)
         if packing is None:
             file.write(content.getbuffer())
         else:
             with xopen(file, "wb", format=packing, threads=0) as packed:
                 packed.write(content.getbuffer())
+
+
+def holds_graph(path: str | None) -> bool:
+    """Whether the format has the edges too, and room for the input's attributes."""
+    return suffix(path or "") in _GRAPH_WRITERS
 
 
 def check_format(graph: Graph, path: str | None, rows: int | None = None) -> None:
@@ -43,14 +52,15 @@ def check_format(graph: Graph, path: str | None, rows: int | None = None) -> Non
         long = graph.ids.filter(pc.greater(pc.utf8_length(graph.ids), spreadsheet.MAX_CELL // 7))
         if any(len(spreadsheet.escape(id)) > spreadsheet.MAX_CELL for id in long.to_pylist()):
             fault = f"a cell holds {spreadsheet.MAX_CELL:,} characters, and an id has more"
-    elif kind in (".graphml", ".gexf"):
+    elif kind in _GRAPH_WRITERS:
         bad = matches(graph.names, r".*[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}].*")
         if bad.any():
             fault = f"XML cannot hold a character of the id {graph.names[bad.argmax()].as_py()!r}"
         if graph.sides and len(graph.names.unique()) < graph.nodes:
             fault = "a graph file has one node for each id, and the two sides share ids"
     elif kind in (".xls", ".ods", ".gml", ".net", ".npy", ".npz", ".mtx", ".zip"):
-        fault = f"{kind} is not among the output formats, {', '.join(_WRITERS)}"
+        formats = ", ".join([*_WRITERS, *_GRAPH_WRITERS])
+        fault = f"{kind} is not among the output formats, {formats}"
     if fault:
         raise InputError(f"Cannot write '{path}': {fault}. Write .tsv instead.")
 
@@ -88,11 +98,11 @@ def _write_delimited(table: pa.Table, separator: str, to_quote: str, file: Binar
             file.write(b"\n")
 
 
-def _write_tsv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
+def _write_tsv(table: pa.Table, file: BinaryIO) -> None:
     _write_delimited(table, "\t", r'^"|[\t\r\n]', file)
 
 
-def _write_csv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
+def _write_csv(table: pa.Table, file: BinaryIO) -> None:
     ids = _id_columns(table)
     if not all(pc.all(pc.string_is_ascii(table[index]), min_count=0).as_py() for index in ids):
         file.write("\ufeff".encode())  # without it, Excel garbles accents
@@ -101,67 +111,26 @@ def _write_csv(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
     _write_delimited(table, ",", r'[",;\t\r\n]', file)
 
 
-def _write_json(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
+def _write_json(table: pa.Table, file: BinaryIO) -> None:
     records = (json.dumps(record, ensure_ascii=False) for record in table.to_pylist())
     file.write(("[\n" + ",\n".join(records) + "\n]\n").encode())
 
 
-def _write_parquet(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
+def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
     from pyarrow import parquet
 
     parquet.write_table(table, file)
 
 
-def _write_xlsx(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
+def _write_xlsx(table: pa.Table, file: BinaryIO) -> None:
     spreadsheet.write_sheet([table.column_names, *_rows(table)], file)
 
 
-def _as_networkx(table: pa.Table, graph: Graph) -> Any:
-    """Each node has its strongest community; in a cover, it lists them all as well."""
-    import networkx as nx
-
-    network = nx.DiGraph() if graph.directed else nx.Graph()
-    memberships: dict[str, list[tuple[int, float]]] = {}
-    for node, community, confidence, *_ in _rows(table):
-        memberships.setdefault(node, []).append((community, confidence))
-    for node, found in memberships.items():
-        network.add_node(node, community=found[0][0], confidence=found[0][1])
-        if len(memberships) < table.num_rows:
-            lists = (" ".join(map(str, values)) for values in zip(*found, strict=True))
-            network.nodes[node].update(zip(("communities", "confidences"), lists, strict=True))
-    if graph.sides:
-        sides = dict(_rows(table.select(["node", "side"])))
-        nx.set_node_attributes(network, sides, "side")
-    arcs = graph.signed.tocoo() if graph.directed else sparse.triu(graph.signed)
-    ends = [graph.names.take(side).to_pylist() for side in (arcs.row, arcs.col)]
-    if graph.weighted:
-        network.add_weighted_edges_from(zip(*ends, arcs.data.tolist(), strict=True))
-    else:
-        network.add_edges_from(zip(*ends, strict=True))
-    return network
-
-
-def _write_graphml(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from networkx import write_graphml_xml
-
-    write_graphml_xml(_as_networkx(table, graph), file)
-
-
-def _write_gexf(table: pa.Table, graph: Graph, file: BinaryIO) -> None:
-    from networkx.readwrite.gexf import GEXFWriter
-
-    writer = GEXFWriter()
-    writer.xml.remove(writer.xml.find("meta"))  # today's date, which would change the bytes
-    writer.add_graph(_as_networkx(table, graph))
-    writer.write(file)
-
-
-_WRITERS: dict[str, Callable[[pa.Table, Graph, BinaryIO], None]] = {
+_WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
     ".tsv": _write_tsv,
     ".csv": _write_csv,
     ".json": _write_json,
     ".parquet": _write_parquet,
     ".xlsx": _write_xlsx,
-    ".graphml": _write_graphml,
-    ".gexf": _write_gexf,
 }
+_GRAPH_WRITERS = {".graphml": write_graphml, ".gexf": write_gexf}

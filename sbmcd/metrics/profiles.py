@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Features, Graph
 from sbmcd.core.membership import Membership, entry_rows, largest_entries
 from sbmcd.metrics.structure import inside_degrees
+from sbmcd.metrics.titles import title
 from sbmcd.metrics.traits import Trait, find_traits
 from sbmcd.metrics.words import telling_words
 
@@ -22,6 +24,7 @@ class Profile:
     """Weights count and direction does not. A community without an edge has no edge scores."""
 
     community: int
+    title: str
     size: int
     inside: float | None
     """Of the edges that touch the community, the share with both ends in it."""
@@ -29,11 +32,13 @@ class Profile:
     """The edges that leave, over the volume of the community or of the rest, if that is less."""
     central_nodes: list[str]
     """The members with the most edges to other members; of a general block, with the most edges."""
+    central_names: list[str]
+    """What to call those. A node without a name has its id."""
     features: list[Trait]
     words: list[str]
     """Of the nodes' text, those that tell it best from the others."""
     sides: dict[str, dict[str, Any]] | None = None
-    """In a two-mode graph, the `size` and the `central_nodes` of each side that it has."""
+    """In a two-mode graph, the `size`, `central_nodes` and `central_names` of each side it has."""
     linked_to: list[dict[str, Any]] | None = None
     """Of a general block: each `community` that most of its edges lead to, and their `share`."""
 
@@ -64,17 +69,20 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
     central, sides = _central_nodes(graph, within), _sides(graph, members, within)
     partners = _partners(graph, members, numbers) if general else None
     tables = [each for each in (graph.annotations, graph.features) if each]
-    traits = [found for each in tables for found in _traits(graph, each, members)]
+    found = [part for each in tables for part in _traits(graph, each, members)]
+    traits = [[trait for part in found for trait in part[i]] for i in range(len(numbers))]
     words = telling_words(tables, members)
     sizes = membership.sizes
+    groups = membership.groups if isinstance(membership, Assignment) else None
     return [
         Profile(
             number,
+            title(groups[number] if groups else "", words[index], central[index][1], traits[index]),
             int(sizes[number]),
             float(inside[index]) if volume[index] else None,
             float(conductance[index]) if volume[index] else None,
-            central[index],
-            [trait for each in traits for trait in each[index]],
+            *central[index],
+            traits[index],
             words[index],
             sides[index] if graph.sides else None,
             partners[index] if partners else None,
@@ -91,10 +99,12 @@ def _traits(graph: Graph, table: Features, members: sparse.csr_array) -> list[li
     return [find_traits(table.among(own), members[own]) for own in sides]
 
 
-def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[list[str]]:
+def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[tuple[list[str], list[str]]]:
+    """Each community's, by id and by name."""
     entries, counts = largest_entries(within, CENTRAL_NODES)
-    ids = iter(graph.names.take(within.indices[entries]).to_pylist())
-    return [list(islice(ids, count)) for count in counts]
+    nodes = within.indices[entries]
+    ids, names = (iter(each.take(nodes).to_pylist()) for each in (graph.names, graph.shown))
+    return [(list(islice(ids, count)), list(islice(names, count))) for count in counts]
 
 
 def _sides(
@@ -105,7 +115,8 @@ def _sides(
         own = 1.0 * (graph.second == side)
         central = _central_nodes(graph, within @ sparse.diags_array(own))
         for index in np.flatnonzero(sizes := own @ members):
-            found[index][name] = {"size": int(sizes[index]), "central_nodes": central[index]}
+            listed = zip(("central_nodes", "central_names"), central[index], strict=True)
+            found[index][name] = {"size": int(sizes[index]), **dict(listed)}
     return found
 
 

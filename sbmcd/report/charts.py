@@ -9,7 +9,7 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership, entry_rows
 from sbmcd.metrics.borders import DOUBTFUL, confidences
 from sbmcd.metrics.profiles import block_matrix, largest_first
-from sbmcd.report.style import INK, MUTED, PALETTE, colours
+from sbmcd.report.palette import INK, MUTED, PALETTE, colours
 
 CELLS = 200
 """The adjacency is pooled into at most this many rows and columns."""

@@ -6,34 +6,47 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
 from scipy import sparse
 
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership, one_hot, strongest
-from sbmcd.metrics.profiles import largest_first
-from sbmcd.report.layout import disc_layout, fill_discs, free_layout
-from sbmcd.report.style import INK, MUTED, PALETTE, colours, render
-from sbmcd.report.wording import brief
+from sbmcd.report.layout import disc_layout
+from sbmcd.report.lettering import Lettering
+from sbmcd.report.palette import MUTED, colours
+from sbmcd.report.scene import FREE_NODES, Scene, hubs_first, lay_out, links_between
+from sbmcd.report.style import render
+from sbmcd.report.wording import brief, heading
 
-NAMED_NODES, FREE_NODES, DRAWN_NODES = 80, 250, 10_000
-"""The most nodes that are drawn with their ids, laid out freely, and drawn at all."""
+NAMED_NODES, HUBS, DRAWN_NODES = 80, 40, 10_000
+"""Up to the first, all nodes are named where there is room, and then only so many hubs."""
 DRAWN_EDGES, DENSE_EDGES = 12_000, 250_000
 """Above these, a sample of the edges is drawn, and then only the communities."""
-DRAWN_COMMUNITIES = 100
+DRAWN_COMMUNITIES, TITLES = 100, 24
+_SLIDE = 12.8, 7.2
 _STRONGEST_LINKS = 3
 
+Profiles = list[dict[str, Any]]
 
-def draw_graph(graph: Graph, membership: Membership, kind: str) -> bytes:
-    draw = _draw_nodes if _shows_nodes(graph, membership) else _draw_communities
-    return render(partial(draw, graph, membership), (11, 7), kind)
+
+def draw_graph(
+    graph: Graph,
+    membership: Membership,
+    facts: dict[str, Any],
+    kind: str,
+    scene: Scene | None = None,
+) -> bytes:
+    """`facts` is the fit's summary. `scene` saves laying the nodes out again."""
+    draw = partial(_draw_communities, graph, membership, facts["communities"])
+    if _shows_nodes(graph):
+        scene = scene or lay_out(graph, membership)
+        draw = partial(_draw_nodes, graph, membership, facts["communities"], scene)
+    return render(draw, _SLIDE, kind)
 
 
 def caption(graph: Graph, membership: Membership) -> str:
     """How to read what `draw_graph` draws."""
-    if not _shows_nodes(graph, membership):
+    if not _shows_nodes(graph):
         some = f" The {DRAWN_COMMUNITIES} largest of {membership.k:,} are shown."
         return (
             "Each disc is a community, with its area in proportion to its nodes. Lines join it to "
@@ -46,55 +59,50 @@ def caption(graph: Graph, membership: Membership) -> str:
         "Without edges, distances mean nothing.": not graph.edges,
         "A dot's centre shows its second community.": membership.overlapping,
         "Grey nodes have no community.": (membership.labels < 0).any(),
-        "Ids are shown where there is room.": graph.nodes <= NAMED_NODES,
+        "Names are shown where there is room.": True,
         "Direction is not drawn.": graph.directed,
         f"A sample of {DRAWN_EDGES:,} edges is drawn.": graph.symmetric.nnz > 2 * DRAWN_EDGES,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def is_crowded(graph: Graph, membership: Membership) -> bool:
+def is_crowded(graph: Graph) -> bool:
     """Whether the drawing has so many marks that pixels take less room than vectors."""
-    return graph.nodes > NAMED_NODES and _shows_nodes(graph, membership)
+    return graph.nodes > NAMED_NODES and _shows_nodes(graph)
 
 
-def _shows_nodes(graph: Graph, membership: Membership) -> bool:
-    small = graph.nodes <= DRAWN_NODES and graph.edges <= DENSE_EDGES
-    return small and membership.k <= DRAWN_COMMUNITIES
+def _shows_nodes(graph: Graph) -> bool:
+    return graph.nodes <= DRAWN_NODES and graph.edges <= DENSE_EDGES
 
 
-def _draw_nodes(graph: Graph, membership: Membership, axes: Axes) -> None:
-    labels, links = membership.labels, graph.symmetric
-    numbers, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    if graph.nodes <= FREE_NODES and membership.k <= len(PALETTE):
-        points = free_layout(links, groups)
-        radius = np.ptp(points, axis=0).max(initial=1) * min(0.1 / graph.nodes**0.5, 0.015)
-        _legend(axes, membership)
-    else:
-        radii = np.sqrt(sizes)
-        centres = disc_layout(_between(links, one_hot(groups)), radii)
-        points, radius = fill_discs(links, groups, centres, radii), 0.6
-        _name_discs(axes, numbers, centres, radii, badges=True)
-    _draw_edges(axes, links, points, labels)
-
-    degrees = np.diff(links.indptr) + 1
-    dots = radius * np.clip((degrees / degrees.mean()) ** 0.3, 0.7, 1.6)
-    side = graph.second
-    _discs(axes, points[~side], dots[~side], labels[~side])
-    if graph.sides:
-        _squares(axes, points[side], dots[side], labels[side])
+def _draw_nodes(
+    graph: Graph, membership: Membership, profiles: Profiles, scene: Scene, axes: Axes
+) -> None:
+    labels, points, dots, side = membership.labels, scene.points, scene.dots, graph.second
+    _draw_edges(axes, graph.symmetric, points, labels)
+    order = np.argsort(dots, kind="stable")
+    for shape, nodes in ((_discs, order[~side[order]]), (_squares, order[side[order]])):
+        shape(axes, points[nodes], dots[nodes], labels[nodes])
     first = one_hot(labels, len(membership.sizes))
     second = strongest(membership.matrix - membership.matrix.multiply(first))
     _discs(axes, points[second >= 0], 0.6 * dots[second >= 0], second[second >= 0])
     _frame(axes, points, 2.5 * dots)
-    if graph.nodes <= NAMED_NODES:
-        order = np.argsort(-degrees, kind="stable")
-        _name_nodes(axes, graph.names.take(order).to_pylist(), points[order], dots[order])
+
+    if not scene.discs:
+        _legend(axes, profiles)
+    letters = Lettering(axes)
+    for profile in profiles[:TITLES]:
+        disc = scene.discs.get(number := profile["community"])
+        if disc and (len(profiles) <= TITLES or profile["size"] > graph.nodes / 100):
+            letters.title(number, heading(profile), disc[:2], disc[2], inside=False)
+    hubs = hubs_first(graph, labels)[: NAMED_NODES if graph.nodes <= NAMED_NODES else HUBS]
+    for node, name in zip(hubs, graph.shown.take(hubs).to_pylist(), strict=True):
+        letters.name(brief(name, 26), points[node], dots[node])
 
 
-def _draw_communities(graph: Graph, membership: Membership, axes: Axes) -> None:
-    numbers = largest_first(membership)[:DRAWN_COMMUNITIES]
-    between = _between(graph.symmetric, membership.matrix[:, numbers].sign())
+def _draw_communities(graph: Graph, membership: Membership, profiles: Profiles, axes: Axes) -> None:
+    numbers = np.array([profile["community"] for profile in profiles[:DRAWN_COMMUNITIES]])
+    between = links_between(graph.symmetric, membership.matrix[:, numbers].sign())
     radii = np.sqrt(membership.sizes[numbers])
     centres = disc_layout(between, 1.3 * radii)
 
@@ -106,12 +114,15 @@ def _draw_communities(graph: Graph, membership: Membership, axes: Axes) -> None:
     lines.set_linewidth(0.5 + 5 * weights)
     axes.add_collection(lines)
     _discs(axes, centres, radii, numbers)
-    _name_discs(axes, numbers, centres, radii, badges=False)
     _frame(axes, centres, 1.1 * radii)
 
-
-def _between(links: sparse.csr_array, members: sparse.csr_array) -> np.ndarray:
-    return (members.T.tocsr() @ links @ members).toarray()
+    letters = Lettering(axes)
+    for rank, (profile, centre, radius) in enumerate(zip(profiles, centres, radii, strict=False)):
+        number = profile["community"]
+        if rank >= TITLES or not letters.title(
+            number, heading(profile), centre, radius, inside=True
+        ):
+            letters.number(number, centre, radius)
 
 
 def _draw_edges(
@@ -160,40 +171,12 @@ def _look(numbers: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _name_discs(
-    axes: Axes, numbers: np.ndarray, centres: np.ndarray, radii: np.ndarray, badges: bool
-) -> None:
-    """Write its community's number on each disc that has room for it."""
-    shares = radii / np.sqrt((radii**2).sum())
-    badge = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
-    for number, (x, y), share in zip(numbers, centres, shares, strict=True):
-        if number >= 0 and share > 0.04:
-            size = float(np.clip(130 * share, 7, 13))
-            look = {"bbox": badge, "color": INK} if badges else {"color": "white"}
-            axes.text(x, y, str(number), look, ha="center", va="center", size=size, weight="bold")
-
-
-def _name_nodes(axes: Axes, ids: list[str], points: np.ndarray, dots: np.ndarray) -> None:
-    """Write each id above its dot, else below, else not at all, so that no two collide."""
-    assert isinstance(axes.figure, Figure)
-    axes.figure.draw_without_rendering()  # settles the scale
-    taken: list[Bbox] = []
-    for id, (x, y), dot in zip(ids, points, dots, strict=True):
-        for side, anchor in ((1.1, "bottom"), (-1.2, "top")):
-            text = axes.text(x, y + side * dot, brief(id, 20), ha="center", va=anchor, size=9)
-            text.set_in_layout(False)
-            box = text.get_window_extent()
-            if not box.count_overlaps(taken):
-                taken.append(box.expanded(1.1, 1))
-                break
-            text.remove()
-
-
-def _legend(axes: Axes, membership: Membership) -> None:
-    numbers = largest_first(membership)
-    dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours(numbers)]
-    names = [str(number) for number in numbers]
-    axes.figure.legend(dots, names, title="Community", loc="outside right upper", frameon=False)
+def _legend(axes: Axes, profiles: Profiles) -> None:
+    shades = colours(np.array([profile["community"] for profile in profiles], int))
+    dots = [Line2D([], [], marker="o", markersize=10, linestyle="", color=c) for c in shades]
+    names = [heading(profile) for profile in profiles]
+    look = {"frameon": False, "fontsize": 12, "labelspacing": 0.9, "handletextpad": 0.2}
+    axes.figure.legend(dots, names, loc="outside right center", **look)
 
 
 def _frame(axes: Axes, points: np.ndarray, margins: np.ndarray) -> None:

@@ -1,13 +1,16 @@
-"""Writes the page and the plot. Matplotlib is loaded only when one of them is drawn."""
+"""Writes whatever holds a drawing. Matplotlib is loaded only when a figure is drawn."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sbmcd.config.fit import Settings
 from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
+from sbmcd.formats.assignments import write_assignments
 from sbmcd.formats.output import atomic_output
+from sbmcd.formats.writers import holds_graph
 from sbmcd.stages.model import Result
 
 
@@ -19,11 +22,29 @@ def check_names(report: str | None = None, plot: str | None = None) -> None:
         raise InputError(f"Cannot write '{plot}': a plot's name ends in .png, .svg or .pdf.")
 
 
-def write_plot(graph: Graph, membership: Membership, path: str) -> None:
+def write_communities(
+    membership: Membership, graph: Graph, path: str | None, settings: Settings
+) -> None:
+    """The assignments. A graph file gets the drawing's colours and positions too."""
+    look = None
+    if holds_graph(path):
+        from sbmcd.report.scene import look_of
+
+        look = look_of(graph, membership, settings.structure == "general")
+    write_assignments(membership, graph, path, look)
+
+
+def notebook_html(graph: Graph, membership: Membership, facts: dict[str, Any], call: str) -> str:
+    from sbmcd.report.page import render_notebook
+
+    return render_notebook(graph, membership, facts, call)
+
+
+def write_plot(graph: Graph, membership: Membership, facts: dict[str, Any], path: str) -> None:
     from sbmcd.report.drawing import draw_graph
 
     with atomic_output(path) as file:
-        file.write(draw_graph(graph, membership, _kind(path)))
+        file.write(draw_graph(graph, membership, facts, _kind(path)))
 
 
 def write_report(

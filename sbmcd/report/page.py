@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from sbmcd.core.graph import Graph
+from sbmcd.core.membership import Membership
 from sbmcd.core.text import visible
 from sbmcd.metrics.borders import DOUBTFUL, border_nodes, confidences
-from sbmcd.report import charts, wording
+from sbmcd.report import charts, guidance, wording
 from sbmcd.report.drawing import caption, draw_graph, is_crowded
-from sbmcd.report.style import PALETTE, render
+from sbmcd.report.palette import PALETTE
+from sbmcd.report.style import render
 from sbmcd.stages.model import Result
 
 OPEN_ROWS, ROWS = 12, 1000
@@ -32,9 +34,9 @@ def render_page(
     notes: Sequence[str],
 ) -> bytes:
     membership = result.membership
-    kind = "jpeg" if is_crowded(graph, membership) else "svg"
+    kind = "jpeg" if is_crowded(graph) else "svg"
     figures = {
-        "graph": _inline(draw_graph(graph, membership, kind), kind),
+        "graph": _inline(draw_graph(graph, membership, facts, kind), kind),
         "confidence": _chart(_WIDE, charts.confidence, membership),
     }
     if graph.edges:
@@ -45,15 +47,7 @@ def render_page(
     bridging, uncertain = border_nodes(graph, membership, BORDER_NODES)
     confidence = confidences(membership)
 
-    pages = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = pages.get_template("page.html").render(
+    page = _template("page.html").render(
         facts=facts,
         described=bool(graph.features or graph.annotations),
         title=title,
@@ -70,10 +64,29 @@ def render_page(
         rows=ROWS,
         blocks=charts.BLOCKS,
         pooled=graph.nodes > charts.CELLS,
-        palette=PALETTE,
-        words=wording,
     )
     return page.encode(errors="replace")
+
+
+def render_notebook(graph: Graph, membership: Membership, facts: dict[str, Any], call: str) -> str:
+    """A fragment without scripts or style sheets, which notebooks would strip or share."""
+    picture = _inline(draw_graph(graph, membership, facts, "jpeg"), "jpeg")
+    about = {"picture": picture, "caption": caption(graph, membership), "rows": OPEN_ROWS}
+    return _template("notebook.html").render(facts=facts, call=call, **about)
+
+
+def _template(name: str) -> Template:
+    pages = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return pages.get_template(
+        name, globals={"palette": PALETTE, "words": wording, "guidance": guidance}
+    )
 
 
 def _chart(inches: tuple[float, float], draw: Callable[..., None], *data: Any) -> str:

@@ -21,6 +21,10 @@ def percent(share: float | None) -> str:
     return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
+def decimal(score: float | None) -> str:
+    return "-" if score is None else f"{score:.2f}"
+
+
 def _number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.3g}"
 
@@ -31,11 +35,16 @@ def contrast(trait: dict[str, Any]) -> str:
     return f"{show(trait['mean'])} vs {show(trait['mean_elsewhere'])}"
 
 
+def heading(profile: dict[str, Any]) -> str:
+    """A community's number and title."""
+    return " · ".join(filter(None, [str(profile["community"]), brief(profile["title"])]))
+
+
 def side_lines(sides: dict[str, dict[str, Any]] | None, most: int) -> list[str]:
     """For each side of a community: its size and its central nodes."""
     return [
         f"{side['size']:,} {brief(name, 24)}: "
-        + ", ".join(brief(node, 20) for node in side["central_nodes"][:most])
+        + ", ".join(brief(node, 28) for node in side["central_names"][:most])
         for name, side in (sides or {}).items()
     ]
 
@@ -48,6 +57,11 @@ def partners(linked_to: list[dict[str, Any]]) -> str:
 def verdict(facts: dict[str, Any]) -> list[str]:
     """Whether to trust the communities, and which nodes they leave out or share."""
     lines = _evidence(facts)
+    if facts.get("stability") is not None:
+        lines.append(
+            f"Stability: {facts['stability']:.2f}, the share of them that comes back when the "
+            "search is repeated on perturbed data."
+        )
     if facts["agreement"] is not None:
         trials = facts["settings"]["trials"]
         lines.append(f"Agreement between {trials} trials (mean NMI): {facts['agreement']:.3f}.")
@@ -61,6 +75,10 @@ def verdict(facts: dict[str, Any]) -> list[str]:
 
 
 def is_supported(facts: dict[str, Any]) -> bool:
+    return _is_proven(facts) and facts.get("stable") is not False
+
+
+def _is_proven(facts: dict[str, Any]) -> bool:
     return facts["k"] > 1 and facts["evidence"]["total"] > 0
 
 
@@ -71,8 +89,11 @@ def _evidence(facts: dict[str, Any]) -> list[str]:
     sources = [name for name in ("edges", "weights", "features") if evidence[name] >= 0.5]
     terms = "".join(f"{name} {evidence[name]:+,.0f}, " for name in sources)
     nats = f"{evidence['total']:+z,.0f} nats ({terms}naming {-evidence['naming']:+z,.0f})"
-    if is_supported(facts):
+    if _is_proven(facts):
         named = ", ".join(sources[:-1]) + " and " * (len(sources) > 1) + "".join(sources[-1:])
+        if not is_supported(facts):
+            doubt = "but these borders are arbitrary: others would fit about as well, as on a grid."
+            return [f"The {named or 'data'} are not random, {doubt}", f"Evidence: {nats}."]
         whole = "" if facts["divided"] else " Each connected component lies whole in one."
         return [f"The {named or 'data'} support these communities.{whole}", f"Evidence: {nats}."]
     if facts["divided"]:

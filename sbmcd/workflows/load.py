@@ -14,9 +14,11 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.ids import lookalikes, strays
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
+from sbmcd.formats.attributes import gather
 from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.matrices import open_features
+from sbmcd.formats.names import find_names
 from sbmcd.formats.source import check_one_stdin, open_source
 from sbmcd.neural.team import ALONE, Team
 
@@ -28,11 +30,13 @@ def load_graph(
     observer: Observer = SILENT,
     encoding: dict[str, Any] | None = None,
     team: Team = ALONE,
+    carry: bool = False,
 ) -> Graph:
     """Read the files at these paths; `-` is standard input. Without `edges` no node has an edge.
 
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
-    The members of a `team` leave the features of a `.npy` file on the disk.
+    The members of a `team` leave the features of a `.npy` file on the disk. `carry` keeps all
+    columns of the input, to be written into a graph file.
     """
     paths = [features] if isinstance(features, str) else features or ()
     check_one_stdin(edges, *paths)
@@ -45,8 +49,8 @@ def load_graph(
     listed: EdgeList | None = None
     with observer.stage("Reading"):
         if edges is not None:
-            listed = read_edges(open_source(edges, options.edge_layout, observer), options)
-        graph = assemble(listed, joined if paths else None, options, observer)
+            listed = read_edges(open_source(edges, options.edge_layout, observer), options, carry)
+        graph = assemble(listed, joined if paths else None, options, observer, carry)
     listed = None
     pa.default_memory_pool().release_unused()
     if team.size > 1:
@@ -72,6 +76,7 @@ def assemble(
     features: Callable[[pa.Array | None], NodeFeatures] | None,
     options: ReadOptions,
     observer: Observer,
+    carry: bool = False,
 ) -> Graph:
     """`features` reads them, given the ids of the edges."""
     if edges is None and features is None:
@@ -87,6 +92,12 @@ def assemble(
         found = features(edges.ids.unique() if edges else None)
         listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
     graph = build_graph(listed, options.count_repeats, observer)
+    parts = [*(found.tables if found else ()), *listed.node_columns]
+    graph = replace(
+        graph,
+        captions=find_names(parts, graph.ids, options.name_column, observer),
+        attributes=gather(parts, listed, graph.ids) if carry else None,
+    )
     _describe(graph, edges is not None, observer)
     return (
         replace(graph, features=found.features, annotations=found.annotations) if found else graph

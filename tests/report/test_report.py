@@ -118,7 +118,7 @@ def test_thousands_of_communities_make_a_small_page():
     assert len(html) < 1_000_000
     assert len(page.select("#communities tbody tr")) == 1000
     assert "The 100 largest of 2,000" in page.select_one("#graph figcaption").text
-    assert sorted(map(int, drawn_text(page, "graph"))) == list(range(100))
+    assert drawn_text(page, "graph")[0].startswith("0 · around ")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.build import EdgeList
+from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.graphs.adjacency import read_adjacency, read_incidence
 from sbmcd.formats.graphs.edge_header import has_header
 from sbmcd.formats.graphs.ends import asked_names, find_ends, konect_kind, names_ends
@@ -21,8 +22,11 @@ from sbmcd.formats.tables.rows import TEXT, matches
 from sbmcd.formats.tables.table import Table
 
 
-def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
-    """An edge list, or an adjacency or incidence matrix saved as a table."""
+def read_edge_table(source: Source, options: ReadOptions, carry: bool = False) -> EdgeList:
+    """An edge list, or an adjacency or incidence matrix saved as a table.
+
+    `carry` keeps a list's other columns.
+    """
     familiar = partial(
         names_ends, asked=asked_names(options.source, options.target, options.weight)
     )
@@ -45,6 +49,9 @@ def read_edge_table(source: Source, options: ReadOptions) -> EdgeList:
         sources, targets = _prefixed("left-", sources), _prefixed("right-", targets)
     edges = EdgeList.from_ends(sources, targets, weights)
     edges = replace(edges, ids=as_plain_integers(source, edges.ids))
+    if carry:
+        counters = set(range(table.width)) - set(table.data_columns)
+        edges = replace(edges, edge_columns=columns_of(table, {first, second, *counters}))
     if options.two_mode or (declared and options.two_mode is None):
         return between_columns(edges, names)
     if options.two_mode is None:
@@ -62,13 +69,14 @@ def with_direction(edges: EdgeList, arrows: np.ndarray | None, options: ReadOpti
     directed = stated if options.directed is None else options.directed
     if arrows is None or not (stated and directed) or arrows.all():
         return replace(edges, directed=directed)
-    weights = edges.weights
-    return EdgeList(
-        edges.ids,
-        np.concatenate([edges.sources, edges.targets[~arrows]]),
-        np.concatenate([edges.targets, edges.sources[~arrows]]),
-        None if weights is None else np.concatenate([weights, weights[~arrows]]),
+    rows = np.append(np.arange(len(arrows)), np.flatnonzero(~arrows))
+    return replace(
+        edges,
+        sources=np.concatenate([edges.sources, edges.targets[~arrows]]),
+        targets=np.concatenate([edges.targets, edges.sources[~arrows]]),
+        weights=None if edges.weights is None else edges.weights[rows],
         directed=True,
+        edge_columns=edges.edge_columns and edges.edge_columns.take(rows),
     )
 
 

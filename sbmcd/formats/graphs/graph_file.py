@@ -18,6 +18,8 @@ class GraphFile:
     """The two ends come first."""
     arrows: np.ndarray
     """Which edges are directed."""
+    drawn_labels: list[str]
+    """Each node's label in a drawing, as yEd saves it. It is no attribute, so it is no feature."""
 
 
 @dataclass
@@ -29,11 +31,13 @@ class Records:
     nodes: list[Attributes] = field(default_factory=list)
     edges: list[Attributes] = field(default_factory=list)
     arrows: list[bool] = field(default_factory=list)
+    drawn_labels: list[str] = field(default_factory=list)
     node_lines: list[int] = field(default_factory=list)
     edge_lines: list[int] = field(default_factory=list)
 
-    def node(self, id: str, attributes: Attributes, line: int) -> None:
+    def node(self, id: str, attributes: Attributes, line: int, drawn_label: str = "") -> None:
         self.nodes.append({**attributes, " id": id})
+        self.drawn_labels.append(drawn_label)
         self.node_lines.append(line)
 
     def edge(self, ends: tuple[str, str], attributes: Attributes, arrow: bool, line: int) -> None:
@@ -67,4 +71,5 @@ class Records:
             Table.from_records(source, self.nodes, [" id"], self.node_lines),
             Table.from_records(source, self.edges, [" source", " target"], self.edge_lines),
             np.array(self.arrows, dtype=bool),
+            self.drawn_labels,
         )

@@ -8,8 +8,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.core.attributes import Columns, NodeColumns
 from sbmcd.core.build import EdgeList
 from sbmcd.formats import matrices
+from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.graphs.arrays import read_matrix_edges
 from sbmcd.formats.graphs.dot import read_dot
 from sbmcd.formats.graphs.edge_table import read_edge_table, with_direction
@@ -45,7 +47,8 @@ _WITHOUT_COLUMNS = {
 _WEIGHTS = {"gml": ("weight", "value"), "nodelink": ("weight", "value", "strength")}
 
 
-def read_edges(source: Source, options: ReadOptions) -> EdgeList:
+def read_edges(source: Source, options: ReadOptions, carry: bool = False) -> EdgeList:
+    """`carry` keeps the edges' other columns."""
     if source.format in matrices.FORMATS:
         return read_matrix_edges(source, options)
     if source.format in _WITHOUT_COLUMNS:
@@ -53,7 +56,7 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
         edges = _WITHOUT_COLUMNS[source.format](source, options)
         return between_nodes(source, edges) if options.two_mode and not edges.sides else edges
     if source.format not in WITH_ATTRIBUTES:
-        return read_edge_table(source, options)
+        return read_edge_table(source, options, carry)
 
     file = read_graph_file(source, options)
     usual = _WEIGHTS.get(source.format, ("weight", "sign"))
@@ -65,12 +68,20 @@ def read_edges(source: Source, options: ReadOptions) -> EdgeList:
     edges = EdgeList.from_ends(next(ends), next(ends), weights)
     declared = file.nodes.column(file.nodes.filled(0)).cast(pa.string())
     ids = as_plain_integers(source, pa.concat_arrays([edges.ids, declared]))
+    others = columns_of(file.edges, (0, 1)) if carry else None
+    edges = replace(edges, ids=ids, edge_columns=others)
     stated = source.format == "pajek" and bool(file.nodes.headed("bipartite"))
     if options.two_mode or (stated and options.two_mode is None):
         columns = [index for name in SIDE_ATTRIBUTES for index in file.nodes.headed(name)]
         attributes = [file.nodes.column(index).to_pylist() for index in columns]
-        return between_nodes(source, replace(edges, ids=ids), attributes)
-    return with_direction(replace(edges, ids=ids), file.arrows, options)
+        edges = between_nodes(source, edges, attributes)
+    else:
+        edges = with_direction(edges, file.arrows, options)
+    own = edges.ids[len(edges.ids) - len(declared) :]
+    parts = [NodeColumns(source.name, own, columns_of(file.nodes), 0)]
+    if any(drawn := file.drawn_labels):
+        parts.append(NodeColumns(source.name, own, Columns(["label"], lambda _: pa.array(drawn))))
+    return replace(edges, node_columns=tuple(parts))
 
 
 def read_graph_file(source: Source, options: ReadOptions) -> GraphFile:

@@ -70,7 +70,8 @@ def between_columns(edges: EdgeList, names: Sides = UNNAMED) -> EdgeList:
     ]
     ids = pa.concat_arrays([edges.ids.filter(used[0]), marked(edges.ids.filter(used[1]))])
     sources, targets = np.cumsum(used[0]) - 1, np.cumsum(used[1]) - 1 + used[0].sum()
-    return EdgeList(ids, sources[edges.sources], targets[edges.targets], edges.weights, sides=names)
+    first, second = sources[edges.sources], targets[edges.targets]
+    return replace(edges, ids=ids, sources=first, targets=second, directed=False, sides=names)
 
 
 def between_nodes(

@@ -13,6 +13,9 @@ from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import shown
 
+_LABELS = ("NodeLabel", "Label.Text")
+"""Of yEd, and of yEd Live."""
+
 
 @dataclass(slots=True)
 class _Element:
@@ -82,7 +85,7 @@ def read_graphml(source: Source) -> Records:
         for element in graph.direct("hyperedge"):
             raise source.error("an edge may join only two nodes. Split this one.", element.line)
         for node in graph.direct("node"):
-            records.node(node["id"], values(node), node.line)
+            records.node(node["id"], values(node), node.line, _drawn_label(node))
         for edge in graph.direct("edge"):
             arrow = (edge["directed"] or graph["edgedefault"]) in ("true", "1", "directed")
             records.edge((edge["source"], edge["target"]), values(edge), arrow, edge.line)
@@ -132,6 +135,13 @@ def read_gexf(source: Source) -> Records:
             "an edge's numbers are added up, and otherwise the last is taken."
         )
     return records
+
+
+def _drawn_label(node: _Element) -> str:
+    """yEd's, on one line. Those of a group's members lie in its `graph`, not in its `data`."""
+    drawings = (data for data in node.direct("data") if data.children)
+    labels = (each for data in drawings for tag in _LABELS for each in data.within(tag))
+    return next((" ".join(label.content.split()) for label in labels if label.content), "")
 
 
 def _defaults(keys: list[_Element], titles: dict[str, str]) -> Attributes:
