@@ -8,7 +8,7 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.option import flag
 from sbmcd.config.reading import ReadOptions
 from sbmcd.report.guidance import change_lines, known_lines, level_lines
-from sbmcd.report.wording import brief, contrast, decimal, partners, percent, side_lines, verdict
+from sbmcd.report.wording import brief, decimal, percent, profile_lines, verdict
 
 _SHOWN = 5
 
@@ -24,7 +24,7 @@ def recap(facts: dict[str, Any]) -> str:
     lines.append(columns.format(*heads))
     for profile in facts["communities"][:_SHOWN]:
         lines.append(columns.format(*_cells(profile)).rstrip())
-        lines += [f"{'':11}{line}" for line in _details(profile) if line]
+        lines += [f"{'':11}{line}" for line in profile_lines(profile)]
     if facts["k"] > _SHOWN:
         lines.append(f"And {facts['k'] - _SHOWN:,} more (see --report and --summary).")
     return "\n".join(lines)
@@ -56,14 +56,3 @@ def _cells(profile: dict[str, Any]) -> list[object]:
     scores = map(decimal, (profile["conductance"], profile.get("stability")))
     size, inside = f"{profile['size']:,}", percent(profile["inside"])
     return [profile["community"], size, inside, *scores, brief(profile["title"])]
-
-
-def _details(profile: dict[str, Any]) -> list[str]:
-    central = ", ".join(brief(name, 28) for name in profile["central_names"][:4])
-    words = ", ".join(brief(word, 20) for word in profile["words"])
-    return [
-        *(side_lines(profile["sides"], 3) or [central and f"Central: {central}"]),
-        words and f"Words: {words}",
-        partners(profile["linked_to"]) if profile["linked_to"] else "",
-        "; ".join(f"{brief(each['name'], 24)}: {contrast(each)}" for each in profile["features"]),
-    ]

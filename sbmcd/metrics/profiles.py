@@ -42,6 +42,10 @@ class Profile:
     linked_to: list[dict[str, Any]] | None = None
     """Of a general block: each `community` that most of its edges lead to, and their `share`."""
 
+    def plain(self) -> dict[str, Any]:
+        """`asdict` without its deep copies, which take seconds where communities are many."""
+        return vars(self) | {"features": [vars(trait) for trait in self.features]}
+
 
 def largest_first(membership: Membership) -> np.ndarray:
     """The numbers of the communities that have a member."""

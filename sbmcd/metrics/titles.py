@@ -16,7 +16,8 @@ def title(group: str, words: Sequence[str], names: Sequence[str], traits: Sequen
     if group:
         return group
     if len(words) > 1:
-        return _listed(words[:_WORDS])
+        particles_last = sorted(words[1:], key=lambda word: len(word) < 4 and word.isascii())
+        return _listed([words[0], *particles_last][:_WORDS])
     if not all(name.isdigit() for name in names):
         return _listed(names[:_NAMES])
     for trait in traits:

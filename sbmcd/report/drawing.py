@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy import sparse
 
@@ -13,16 +14,16 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership, one_hot, strongest
 from sbmcd.report.layout import disc_layout
 from sbmcd.report.lettering import Lettering
-from sbmcd.report.palette import MUTED, colours
+from sbmcd.report.palette import INK, MUTED, colours
 from sbmcd.report.scene import FREE_NODES, Scene, hubs_first, lay_out, links_between
 from sbmcd.report.style import render
 from sbmcd.report.wording import brief, heading
 
-NAMED_NODES, HUBS, DRAWN_NODES = 80, 40, 10_000
+NAMED_NODES, HUBS, DRAWN_NODES = 80, 36, 10_000
 """Up to the first, all nodes are named where there is room, and then only so many hubs."""
 DRAWN_EDGES, DENSE_EDGES = 12_000, 250_000
 """Above these, a sample of the edges is drawn, and then only the communities."""
-DRAWN_COMMUNITIES, TITLES = 100, 24
+DRAWN_COMMUNITIES, TITLES = 100, 16
 _SLIDE = 12.8, 7.2
 _STRONGEST_LINKS = 3
 
@@ -59,7 +60,8 @@ def caption(graph: Graph, membership: Membership) -> str:
         "Without edges, distances mean nothing.": not graph.edges,
         "A dot's centre shows its second community.": membership.overlapping,
         "Grey nodes have no community.": (membership.labels < 0).any(),
-        "Names are shown where there is room.": True,
+        "Names are shown where there is room.": graph.nodes <= NAMED_NODES,
+        "The outlined nodes are named.": graph.nodes > NAMED_NODES,
         "Direction is not drawn.": graph.directed,
         f"A sample of {DRAWN_EDGES:,} edges is drawn.": graph.symmetric.nnz > 2 * DRAWN_EDGES,
     }
@@ -78,26 +80,37 @@ def _shows_nodes(graph: Graph) -> bool:
 def _draw_nodes(
     graph: Graph, membership: Membership, profiles: Profiles, scene: Scene, axes: Axes
 ) -> None:
-    labels, points, dots, side = membership.labels, scene.points, scene.dots, graph.second
+    labels, points, dots = membership.labels, scene.points, scene.dots
+    _legend(axes, profiles)
+    _frame(axes, points, dots)
     _draw_edges(axes, graph.symmetric, points, labels)
-    order = np.argsort(dots, kind="stable")
-    for shape, nodes in ((_discs, order[~side[order]]), (_squares, order[side[order]])):
-        shape(axes, points[nodes], dots[nodes], labels[nodes])
+    _mark(axes, graph, scene, labels, np.argsort(dots, kind="stable"), rim=None)
+
+    letters = Lettering(axes)
+    hubs = hubs_first(graph, labels)[: NAMED_NODES if graph.nodes <= NAMED_NODES else HUBS]
+    for node in hubs:
+        letters.keep_clear(points[node], dots[node])
+    for profile in profiles[:TITLES]:
+        if disc := scene.discs.get(profile["community"]):
+            letters.badge(profile["community"], disc[:2], disc[2])
+    names = zip(hubs, graph.shown.take(hubs).to_pylist(), strict=True)
+    named = [
+        node for node, name in names if letters.name(brief(name, 28), points[node], dots[node])
+    ]
+    if graph.nodes > NAMED_NODES:
+        _mark(axes, graph, scene, labels, np.array(named, int), rim=INK)
     first = one_hot(labels, len(membership.sizes))
     second = strongest(membership.matrix - membership.matrix.multiply(first))
     _discs(axes, points[second >= 0], 0.6 * dots[second >= 0], second[second >= 0])
-    _frame(axes, points, 2.5 * dots)
 
-    if not scene.discs:
-        _legend(axes, profiles)
-    letters = Lettering(axes)
-    for profile in profiles[:TITLES]:
-        disc = scene.discs.get(number := profile["community"])
-        if disc and (len(profiles) <= TITLES or profile["size"] > graph.nodes / 100):
-            letters.title(number, heading(profile), disc[:2], disc[2], inside=False)
-    hubs = hubs_first(graph, labels)[: NAMED_NODES if graph.nodes <= NAMED_NODES else HUBS]
-    for node, name in zip(hubs, graph.shown.take(hubs).to_pylist(), strict=True):
-        letters.name(brief(name, 26), points[node], dots[node])
+
+def _mark(
+    axes: Axes, graph: Graph, scene: Scene, labels: np.ndarray, nodes: np.ndarray, rim: str | None
+) -> None:
+    """Draws these nodes, the later ones on top."""
+    for shape, side in ((_discs, False), (_squares, True)):
+        own = nodes[graph.second[nodes] == side]
+        shape(axes, scene.points[own], scene.dots[own], labels[own], rim)
 
 
 def _draw_communities(graph: Graph, membership: Membership, profiles: Profiles, axes: Axes) -> None:
@@ -105,6 +118,8 @@ def _draw_communities(graph: Graph, membership: Membership, profiles: Profiles, 
     between = links_between(graph.symmetric, membership.matrix[:, numbers].sign())
     radii = np.sqrt(membership.sizes[numbers])
     centres = disc_layout(between, 1.3 * radii)
+    _legend(axes, profiles)
+    _frame(axes, centres, radii)
 
     np.fill_diagonal(between, 0)
     strong = (-between).argsort(axis=1, kind="stable").argsort(axis=1) < _STRONGEST_LINKS
@@ -114,15 +129,10 @@ def _draw_communities(graph: Graph, membership: Membership, profiles: Profiles, 
     lines.set_linewidth(0.5 + 5 * weights)
     axes.add_collection(lines)
     _discs(axes, centres, radii, numbers)
-    _frame(axes, centres, 1.1 * radii)
 
     letters = Lettering(axes)
-    for rank, (profile, centre, radius) in enumerate(zip(profiles, centres, radii, strict=False)):
-        number = profile["community"]
-        if rank >= TITLES or not letters.title(
-            number, heading(profile), centre, radius, inside=True
-        ):
-            letters.number(number, centre, radius)
+    for number, centre, radius in zip(numbers, centres, radii, strict=True):
+        letters.number(number, centre, radius)
 
 
 def _draw_edges(
@@ -143,44 +153,58 @@ def _draw_edges(
     axes.add_collection(lines)
 
 
-def _discs(axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarray) -> None:
+def _discs(
+    axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarray, rim: str | None = None
+) -> None:
     discs = EllipseCollection(
         *(2 * radii, 2 * radii, 0),
         units="xy",
         offsets=centres,
         offset_transform=axes.transData,
-        **_look(numbers),
+        **_look(numbers, rim),
     )
     axes.add_collection(discs, autolim=False)
 
 
-def _squares(axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarray) -> None:
+def _squares(
+    axes: Axes, centres: np.ndarray, radii: np.ndarray, numbers: np.ndarray, rim: str | None = None
+) -> None:
     """With the areas of the discs."""
     corners = np.sqrt(np.pi) / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
     outlines = list(centres[:, None] + radii[:, None, None] * corners)
-    axes.add_collection(PolyCollection(outlines, **_look(numbers)), autolim=False)
+    axes.add_collection(PolyCollection(outlines, **_look(numbers, rim)), autolim=False)
 
 
-def _look(numbers: np.ndarray) -> dict[str, Any]:
+def _look(numbers: np.ndarray, rim: str | None) -> dict[str, Any]:
     return {
         "facecolors": colours(numbers).tolist(),
-        "edgecolors": "white",
-        "linewidths": 0.8 if len(numbers) <= FREE_NODES else 0,
+        "edgecolors": rim or "white",
+        "linewidths": 0.8 if len(numbers) <= 4 * FREE_NODES else 0,
         "rasterized": len(numbers) > 1500,
         "zorder": 2,
     }
 
 
 def _legend(axes: Axes, profiles: Profiles) -> None:
-    shades = colours(np.array([profile["community"] for profile in profiles], int))
+    shades = colours(np.array([profile["community"] for profile in profiles[:TITLES]], int))
     dots = [Line2D([], [], marker="o", markersize=10, linestyle="", color=c) for c in shades]
-    names = [heading(profile) for profile in profiles]
-    look = {"frameon": False, "fontsize": 12, "labelspacing": 0.9, "handletextpad": 0.2}
+    names = [heading(profile) for profile in profiles[:TITLES]]
+    if len(profiles) > TITLES:
+        dots.append(Line2D([], [], linestyle=""))
+        names.append(f"and {len(profiles) - TITLES:,} smaller")
+    size = 12 if max(map(len, names), default=0) <= 32 else 10.5
+    look = {"frameon": False, "fontsize": size, "labelspacing": 0.9, "handletextpad": 0.2}
     axes.figure.legend(dots, names, loc="outside right center", **look)
 
 
 def _frame(axes: Axes, points: np.ndarray, margins: np.ndarray) -> None:
-    axes.update_datalim(np.vstack([points - margins[:, None], points + margins[:, None]]))
-    axes.margins(0.01)
-    axes.set_aspect("equal", adjustable="datalim")
+    """Fills the room that the legend leaves. The scale is then settled, so text can be measured."""
+    assert isinstance(axes.figure, Figure)
     axes.set_axis_off()
+    axes.figure.draw_without_rendering()
+    axes.figure.set_layout_engine("none")
+    low, high = (points - margins[:, None]).min(axis=0), (points + margins[:, None]).max(axis=0)
+    room = np.array(axes.bbox.size)
+    half = 0.54 * room * ((high - low) / room).max()
+    limits = np.column_stack([(low + high) / 2 - half, (low + high) / 2 + half])
+    axes.set(xlim=limits[0], ylim=limits[1])

@@ -24,12 +24,13 @@ def known_lines(facts: dict[str, Any], examples: int = _EXAMPLES) -> list[str]:
         return [f"{given} The data contradict none of their labels."]
     lines = [f"{given} The data contradict {len(doubted):,} of their labels, which were kept."]
     return lines + [
-        f"  {brief(str(each['node']))} is labelled {brief(each['label'])}, but fits {fit(each)}."
+        f"  {brief(str(each['node']))} is labelled {brief(each['label'])}, "
+        f"but fits {suggestion(each)}."
         for each in doubted[:examples]
     ]
 
 
-def fit(contradicted: dict[str, Any]) -> str:
+def suggestion(contradicted: dict[str, Any]) -> str:
     """Where the data would put a known node."""
     suggested = contradicted["suggested"]
     return "a new community" if suggested is None else brief(suggested)

@@ -6,7 +6,7 @@ from scipy import sparse
 from sbmcd.core.membership import entry_rows, one_hot
 
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
-_ASPECT = np.array([1.0, 1.9])
+_ASPECT = np.array([1.0, 1.25])
 """Gravity along x and y, which makes a layout wider than tall."""
 
 

@@ -1,12 +1,10 @@
 """Writes on a drawing, so that no text covers another or leaves the frame."""
 
-import textwrap
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
@@ -24,20 +22,22 @@ class Lettering:
     """What is written first has the first choice of place. What finds none is left out."""
 
     def __init__(self, axes: Axes) -> None:
-        assert isinstance(axes.figure, Figure)
-        axes.figure.draw_without_rendering()  # settles the scale
-        axes.figure.set_layout_engine("none")
+        """The axes' place and limits must be final."""
         self._axes, self._gap = axes, _GAP * axes.figure.dpi / 72
         self._taken: list[Bbox] = []
 
-    def title(self, number: int, text: str, centre: ArrayLike, radius: float, inside: bool) -> bool:
-        """On the rim of a community's disc, or in its middle."""
-        rim = [(side, 0.85 * radius) for side in (_ABOVE, _BELOW, _RIGHT, _LEFT)]
+    def keep_clear(self, point: ArrayLike, radius: float) -> None:
+        """Of the middle of a dot."""
+        corners = np.add(point, [[-radius / 2], [radius / 2]])
+        self._taken.append(Bbox(self._axes.transData.transform(corners)))
+
+    def badge(self, number: int, centre: ArrayLike, radius: float) -> None:
+        """A community's number, on the rim of its disc."""
         colour = str(colours(np.array(number)))
         frame = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": colour}
-        look = {"size": 10.5, "weight": "bold", "bbox": frame | {"linewidth": 1.5, "alpha": 0.95}}
-        places = [(_MIDDLE, 0.0)] if inside else [*rim, (_MIDDLE, 0.0)]
-        return self._write(textwrap.fill(text, 24), centre, places, look)
+        look = {"size": 11, "weight": "bold", "bbox": frame | {"linewidth": 1.8}}
+        places = [(side, 0.85 * radius) for side in (_ABOVE, _BELOW, _RIGHT, _LEFT)]
+        self._write(str(number), centre, places, look)
 
     def number(self, number: int, centre: ArrayLike, radius: float) -> None:
         size = min(self._axes.transData.get_matrix()[0, 0] * radius * 0.6, 11)
@@ -45,10 +45,10 @@ class Lettering:
             look = {"size": size, "weight": "bold", "color": "white"}
             self._write(str(number), centre, [(_MIDDLE, 0.0)], look)
 
-    def name(self, text: str, point: ArrayLike, radius: float) -> None:
-        frame = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.72, "linewidth": 0}
+    def name(self, text: str, point: ArrayLike, radius: float) -> bool:
+        frame = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
         places = [(side, 1.2 * radius) for side in (_ABOVE, _BELOW, _RIGHT, _LEFT)]
-        self._write(text, point, places, {"size": 9.5, "bbox": frame})
+        return self._write(text, point, places, {"size": 9.5, "bbox": frame})
 
     def _write(
         self, text: str, centre: ArrayLike, places: Iterable[_Place], look: dict[str, Any]

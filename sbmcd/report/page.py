@@ -1,8 +1,10 @@
-"""The HTML report: one file without scripts, which loads nothing."""
+"""The HTML report: one file that loads nothing. Its script adds the explorer to a whole page."""
 
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import partial
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,18 @@ from sbmcd.core.membership import Membership
 from sbmcd.core.text import visible
 from sbmcd.metrics.borders import DOUBTFUL, border_nodes, confidences
 from sbmcd.report import charts, guidance, wording
+from sbmcd.report.atlas import pack
 from sbmcd.report.drawing import caption, draw_graph, is_crowded
 from sbmcd.report.palette import PALETTE
+from sbmcd.report.scene import lay_out, levels_of
 from sbmcd.report.style import render
 from sbmcd.stages.model import Result
 
 OPEN_ROWS, ROWS = 12, 1000
 """A long community table's rows before it is unfolded, and after."""
 BORDER_NODES = 10
+LISTED = 200
+"""Of the contradicted labels, and of the changes."""
 
 _SQUARE, _WIDE = (5.2, 5.0), (5.2, 2.8)
 
@@ -34,9 +40,10 @@ def render_page(
     notes: Sequence[str],
 ) -> bytes:
     membership = result.membership
+    scene = lay_out(graph, membership)
     kind = "jpeg" if is_crowded(graph) else "svg"
     figures = {
-        "graph": _inline(draw_graph(graph, membership, facts, kind), kind),
+        "graph": _inline(draw_graph(graph, membership, facts, kind, scene), kind),
         "confidence": _chart(_WIDE, charts.confidence, membership),
     }
     if graph.edges:
@@ -47,7 +54,17 @@ def render_page(
     bridging, uncertain = border_nodes(graph, membership, BORDER_NODES)
     confidence = confidences(membership)
 
+    script = files(__package__).joinpath("explorer.js").read_text("utf-8")
+    levels, answer = levels_of(membership)
+
     page = _template("page.html").render(
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        atlas=pack(graph, membership, facts, scene),
+        levels=[np.count_nonzero(np.bincount(labels + 1)[1:]) for labels in levels.T],
+        answer=answer,
+        listed=LISTED,
+        titles={profile["community"]: profile["title"] for profile in facts["communities"]},
         facts=facts,
         described=bool(graph.features or graph.annotations),
         title=title,

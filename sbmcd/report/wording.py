@@ -54,6 +54,19 @@ def partners(linked_to: list[dict[str, Any]]) -> str:
     return f"Edges lead to {', '.join(shares)}"
 
 
+def profile_lines(profile: dict[str, Any]) -> list[str]:
+    """What there is to say of a community beside its figures."""
+    central = ", ".join(brief(name, 28) for name in profile["central_names"][:4])
+    words = ", ".join(brief(word, 20) for word in profile["words"])
+    lines = [
+        *(side_lines(profile["sides"], 3) or [central and f"Central: {central}"]),
+        words and f"Words: {words}",
+        partners(profile["linked_to"]) if profile["linked_to"] else "",
+        "; ".join(f"{brief(each['name'], 24)}: {contrast(each)}" for each in profile["features"]),
+    ]
+    return [line for line in lines if line]
+
+
 def verdict(facts: dict[str, Any]) -> list[str]:
     """Whether to trust the communities, and which nodes they leave out or share."""
     lines = _evidence(facts)
