@@ -71,6 +71,7 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
 
     within = (members.T @ sparse.diags_array(degrees)).tocsr() if general else within
     central, sides = _central_nodes(graph, within), _sides(graph, members, within)
+    leading = [_leading(names, own) for (_, names), own in zip(central, sides, strict=True)]
     partners = _partners(graph, members, numbers) if general else None
     tables = [each for each in (graph.annotations, graph.features) if each]
     found = [part for each in tables for part in _traits(graph, each, members)]
@@ -81,7 +82,7 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
     return [
         Profile(
             number,
-            title(groups[number] if groups else "", words[index], central[index][1], traits[index]),
+            title(groups[number] if groups else "", words[index], leading[index], traits[index]),
             int(sizes[number]),
             float(inside[index]) if volume[index] else None,
             float(conductance[index]) if volume[index] else None,
@@ -109,6 +110,12 @@ def _central_nodes(graph: Graph, within: sparse.csr_array) -> list[tuple[list[st
     nodes = within.indices[entries]
     ids, names = (iter(each.take(nodes).to_pylist()) for each in (graph.names, graph.shown))
     return [(list(islice(ids, count)), list(islice(names, count))) for count in counts]
+
+
+def _leading(names: list[str], sides: dict[str, dict[str, Any]]) -> list[str]:
+    """The names for a title. A community with two sides is called after one node of each."""
+    firsts = [name for side in sides.values() for name in side["central_names"][:1]]
+    return firsts if len(firsts) == 2 else names
 
 
 def _sides(

@@ -24,11 +24,13 @@ from sbmcd.report import wording
 from sbmcd.report.palette import FAINT, PALETTE
 from sbmcd.report.scene import Scene, hubs_first, levels_of
 
-NODES, EDGES, BYTES = 400_000, 1_200_000, 4_800_000
+NODES, EDGES, BYTES = 400_000, 1_200_000, 4_500_000
 """The most that a page holds."""
 PROFILES = 2000
 """For each level."""
-_LONGEST_NAME = 160
+_LONGEST_NAME, _SAMPLE = 160, 2000
+_BYTES_PER_NODE = 9
+"""For its numbers and a few edges."""
 _WORDY_NODES = 20_000
 """Up to here, the levels beside the answer get their features and words too."""
 
@@ -55,7 +57,8 @@ def pack(graph: Graph, membership: Membership, facts: dict[str, Any], scene: Sce
     about |= {"palette": [FAINT, *PALETTE], "free": not scene.discs}
     sizes = {f"sizes{i}": np.bincount(labels + 1)[1:] for i, labels in enumerate(levels.T)}
     sizes[f"sizes{answer}"] = membership.sizes
-    ranked, most_nodes, most_edges = hubs_first(graph, levels[:, answer]), NODES, EDGES
+    ranked = hubs_first(graph, levels[:, answer])
+    most_nodes, most_edges = min(NODES, _room_for_nodes(graph)), EDGES
     while True:
         nodes = np.sort(ranked[:most_nodes])
         ends, weights = _strongest_edges(graph, nodes, most_edges)
@@ -74,6 +77,13 @@ def pack(graph: Graph, membership: Membership, facts: dict[str, Any], scene: Sce
             most_nodes, most_edges = max(int(len(nodes) * share), 1), int(len(weights) * share)
     many = any(np.count_nonzero(each) > PROFILES for each in sizes.values())
     return Atlas(b64encode(data).decode(), _omissions(graph, len(nodes), len(weights), many))
+
+
+def _room_for_nodes(graph: Graph) -> int:
+    """A guess from a sample of the names, which mostly saves packing twice."""
+    sample = np.arange(0, graph.nodes, 1 + graph.nodes // _SAMPLE)
+    text = len(_deflated(_texts(graph, sample), {})) / len(sample)
+    return max(int(BYTES / (1.3 * text + _BYTES_PER_NODE)), 1)
 
 
 def _profiles(graph: Graph, labels: np.ndarray) -> list[dict[str, Any]]:
@@ -147,9 +157,10 @@ def _edge_columns(ends: np.ndarray, weights: np.ndarray, nodes: int) -> dict[str
     order = np.argsort(first.astype(np.int64) << 32 | second)
     first, second = first[order], second[order]
     before = np.where(np.diff(first, prepend=-1) > 0, first, np.roll(second, 1))
-    strengths = np.log(weights[order] / weights.max(initial=0)) * 8 + 255
+    distinct, ranks = np.unique(weights[order], return_inverse=True)
+    strengths = 256 * ranks // max(len(distinct), 1)
     later = np.bincount(first, minlength=nodes)
-    return {"later": later, "step": second - before, "strength": np.maximum(strengths, 0)}
+    return {"later": later, "step": second - before, "strength": strengths}
 
 
 def _texts(graph: Graph, nodes: np.ndarray) -> dict[str, list[str] | None]:

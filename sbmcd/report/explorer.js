@@ -64,7 +64,8 @@
   const fitting = (frame) => 0.9 * Math.min(width / frame.width, height / frame.height);
   const px = (at) => (at - view.x) * scale + width / 2;
   const py = (at) => (at - view.y) * scale + height / 2;
-  const dotOf = (i) => Math.max(Math.min(radius[i] * scale, 3 * Math.sqrt(radius[i] * scale)), 0.9);
+  const smallest = (i) => (marked?.size < 500 && marked.has(i) ? 3 : 0.9);
+  const dotOf = (i) => Math.max(Math.min(radius[i] * scale, 3 * Math.sqrt(radius[i] * scale)), smallest(i));
   const closest = () => Math.max(40 / radius[hubs.at(-1)] / fitting(whole), 4);
 
   function look(change = {}) {
@@ -292,7 +293,7 @@
   $("closer").onclick = () => zoomBy(1.6);
   $("further").onclick = () => zoomBy(1 / 1.6);
   $("fit").onclick = () => lookAt(whole);
-  $("explorer").onkeydown = ({ key }) => key === "Escape" && reset();
+  $("explorer").addEventListener("keydown", ({ key }) => key === "Escape" && reset());
   canvas.onkeydown = (event) => {
     const way = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] }[event.key];
     const button = { "+": "closer", "=": "closer", "-": "further", 0: "fit" }[event.key];
@@ -326,7 +327,7 @@
     if (other) zoomBy((apart(now, other) + 1) / (apart(before, other) + 1), ...other);
     else pan(before[0] - now[0], before[1] - now[1]);
   };
-  canvas.onpointerup = canvas.onpointercancel = (event) => fingers.delete(event.pointerId);
+  canvas.onpointerup = canvas.onpointercancel = (event) => void fingers.delete(event.pointerId);
   canvas.onclick = (event) => {
     if (travelled > 6) return;
     const { i, c } = under(event);

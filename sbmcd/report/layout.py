@@ -114,7 +114,7 @@ def _divided(
     while (latter := middles(parts) > middles(cells)).any():
         mean = sparse.diags_array(1 / np.bincount(cells)) @ one_hot(cells).T
         longer = (mean @ seats**2 - (mean @ seats) ** 2).argmax(axis=1)[cells]
-        seats = seats[np.lexsort((np.where(longer, seats[:, 1], seats[:, 0]), cells))]
+        seats = seats[_sorted_within(cells, np.where(longer, seats[:, 1], seats[:, 0]))]
         cells = _runs(cells, latter)
     return seats, cells
 
@@ -132,10 +132,19 @@ def _ranks(runs: np.ndarray) -> np.ndarray:
 
 def _strip_order(points: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """In each cell, strip by strip from the left, upwards: two clouds pair off in this order."""
-    strips = np.empty(len(cells))
-    height = np.ceil(np.sqrt(np.bincount(cells)))[cells]
-    strips[np.lexsort((points[:, 0], cells))] = _ranks(cells) // height
-    return np.lexsort((points[:, 1], strips, cells))
+    strips = np.empty(len(cells), int)
+    height = np.ceil(np.sqrt(np.bincount(cells))).astype(int)[cells]
+    strips[_sorted_within(cells, points[:, 0])] = _runs(cells, _ranks(cells) // height)
+    return _sorted_within(strips, points[:, 1])
+
+
+def _sorted_within(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The order by cell, value and place. One sort of integers is far quicker than `lexsort`."""
+    count = len(cells)
+    steps = 2**62 // (count * (int(cells.max()) + 1))
+    shares = (values - values.min()) / (1.001 * np.ptp(values) or 1)
+    keys = (cells * steps + (shares * steps).astype(int)) * count + np.arange(count)
+    return np.sort(keys) % count
 
 
 def _kinship(levels: np.ndarray) -> np.ndarray:

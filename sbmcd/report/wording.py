@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sbmcd.core.text import visible
+
 _LONGEST = 40
 
 
@@ -11,7 +13,7 @@ def counted(count: int, one: str, many: str | None = None) -> str:
 
 def brief(text: str, length: int = _LONGEST) -> str:
     """Users' text on one short line, with any control character made visible."""
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: length + 1])
+    shown = visible(text[: length + 1])
     return shown if len(shown) <= length else shown[: length - 1] + "…"
 
 

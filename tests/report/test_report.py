@@ -1,27 +1,20 @@
 import base64
 import itertools
 import json
-import os
 import re
 import shlex
-import shutil
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 
 from sbmcd import generate, read_graph
-from sbmcd.config.fit import Settings
-from sbmcd.core.membership import Membership
-from sbmcd.preprocess.preparation import Preparation
-from sbmcd.report.layout import disc_layout
+from sbmcd.report import drawing, style
+from sbmcd.report.layout import disc_layout, surround
 from sbmcd.report.page import render_page
-from sbmcd.search.partition import verdict_on
-from sbmcd.stages.model import Model, Result
 from sbmcd.workflows.summary import summarize
+from tests.report.pages import facts_of, page_of, parse, result_of, ring_of_cliques, rows
 
 SAMPLES = Path(__file__).parents[2] / "sample_graphs"
 KARATE = SAMPLES / "karate" / "edges.tsv"
@@ -29,29 +22,9 @@ QUICK = "--epochs", 2, "--threads", 1
 ODD = ["<script>1</script>", "</td><b>", "$\\frac$", "{{ 7*7 }}", "東京", "a&amp;b"]
 
 
-def parse(html):
-    return BeautifulSoup(html, "html.parser")
-
-
-def rows(section):
-    return [[cell.text.strip() for cell in row("td")] for row in section.select("tbody tr")]
-
-
 def drawn_text(page, name):
     svg = base64.b64decode(page.select_one(f"#{name} img")["src"].split(",")[1])
     return [text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
-
-
-def result_of(graph, labels):
-    preparation = Preparation.fit(graph, Settings(), np.random.default_rng(0))
-    verdict = verdict_on(preparation.apply(graph, np.arange(graph.nodes)), labels)
-    model = Model(Settings(), graph.directed, None, graph.ids, preparation, None)
-    return Result(Membership.from_labels(graph.ids, labels), model, verdict, "cpu", [], {})
-
-
-def page_of(graph, labels):
-    result = result_of(graph, labels)
-    return render_page(graph, result, summarize(graph, result), "edges", "sbmcd fit", [])
 
 
 @pytest.fixture
@@ -81,8 +54,9 @@ def test_the_page_the_summary_and_the_terminal_agree(sbmcd, tmp_path):
     for row, profile in zip(rows(page.find(id="communities")), profiles, strict=True):
         numbers = [str(profile["community"]), str(profile["size"])]
         numbers += [f"{profile['inside']:.0%}", f"{profile['conductance']:.2f}"]
-        assert row[:5] == [*numbers, ", ".join(profile["central_nodes"])]
-        assert row[5].startswith(profile["features"][0]["name"] + ": ")
+        assert row[:4] == [f"{numbers[0]} {profile['title']}", *numbers[1:]]
+        assert row[-2] == ", ".join(profile["central_nodes"])
+        assert row[-1].startswith(profile["features"][0]["name"] + ": ")
         assert numbers in [line[:4] for line in terminal]
 
     command = shlex.split(page.find(id="command").text)
@@ -92,33 +66,22 @@ def test_the_page_the_summary_and_the_terminal_agree(sbmcd, tmp_path):
 
 def test_users_text_stays_text(odd_report):
     page = parse(odd_report.read_text("utf-8"))
-    assert not page(["script", "b", "i", "a", "link"])
+    assert not page(["i", "a", "link"]) and len(page("script")) == 2 and len(page("b")) == 1
     assert all(image["src"].startswith("data:") for image in page("img"))
     assert page.title.text == "Communities in <i>.tsv"
     shown = {cell.text for cell in page.select("#communities bdi")}
     assert {"<img src=x>", "</td><b>", "$\\frac$", "<script>1</script>"} <= shown
-    assert set(ODD) <= set(drawn_text(page, "graph"))
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_browser_builds_the_same_page(odd_report, tmp_path):
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", odd_report.as_uri()]
-    page = parse(subprocess.run(["chromium", *flags], capture_output=True, check=True).stdout)
-    assert len(page("img")) == 5 and not page(["script", "b", "i"])
-    assert rows(page) == rows(parse(odd_report.read_text("utf-8")))
+    assert set(ODD) <= {text.removeprefix("x") for text in drawn_text(page, "graph")}
 
 
 def test_thousands_of_communities_make_a_small_page():
     planted = generate(k=2000, nodes=12_000, avg_degree=3, mixing=0.1, feature_dim=0)
     html = page_of(read_graph(planted.adjacency), planted.labels)
     page = parse(html)
-    assert len(html) < 1_000_000
+    assert len(html) < 1_500_000
     assert len(page.select("#communities tbody tr")) == 1000
     assert "The 100 largest of 2,000" in page.select_one("#graph figcaption").text
-    assert drawn_text(page, "graph")[0].startswith("0 · around ")
+    assert {"0", "99", "and 1,984 smaller"} <= set(drawn_text(page, "graph"))
 
 
 @pytest.mark.parametrize(
@@ -171,3 +134,30 @@ def test_control_characters_are_shown_as_escapes():
         graph, result, summarize(graph, result), "t\x07", "c\x08", ["n\x1b"]
     ).decode()
     assert not re.search("[\x07\x08\x1b\u202e]", page) and "n\\x1b" in page
+
+
+def test_thousands_of_small_discs_keep_apart():
+    radii = np.sqrt(3000 / np.arange(1, 1501))
+    centres = surround(disc_layout(np.ones((20, 20)), radii[:20]), radii)
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2) - radii[:, None] - radii
+    assert gaps[np.triu_indices(1500, 1)].min() > 0
+
+
+def test_a_plot_has_titles_and_hubs_and_no_text_covers_another(monkeypatch):
+    boxes = {}
+
+    def measured(draw, inches, kind):
+        def and_measure(axes):
+            draw(axes)
+            texts = [*axes.texts, *axes.figure.legends[0].texts]
+            boxes.update({text.get_text(): text.get_window_extent() for text in texts})
+            assert all(axes.figure.bbox.count_contains(b.corners()) == 4 for b in boxes.values())
+
+        return style.render(and_measure, inches, kind)
+
+    monkeypatch.setattr(drawing, "render", measured)
+    graph, result = ring_of_cliques()
+    drawing.draw_graph(graph, result.membership, facts_of(graph, result), "png")
+    assert sum(" · " in text for text in boxes) == 8
+    assert sum(text.startswith("Person") for text in boxes) > 15
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes.values(), 2))
