@@ -34,15 +34,14 @@ def find_names(
     if wanted and not asked:
         return None
     others = [part for part in parts if all(part is not own for own, _ in asked)]
-    names = pa.nulls(len(ids), pa.string()) if parts else None
+    names = pa.nulls(len(ids), pa.string())
     for part, index in [*asked, *_usual(others)]:
-        assert names is not None
         more = pc.coalesce(names, aligned(part, index, ids))
         if more.null_count < names.null_count and index != part.id_column:
             column = part.columns.names[index]
             observer.note(f"{part.origin}: names from {column} (see --name-column).")
         names = more
-    return None if names is None or names.null_count == len(ids) else names
+    return None if names.null_count == len(ids) else names
 
 
 def _asked(parts: Sequence[NodeColumns], wanted: str) -> list[_Place]:

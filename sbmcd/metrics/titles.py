@@ -11,7 +11,8 @@ _WORDS, _NAMES = 3, 2
 def title(group: str, words: Sequence[str], names: Sequence[str], traits: Sequence[Trait]) -> str:
     """A known group's name, else its telling words, else its central nodes. It may be empty.
 
-    Where those nodes are mere numbers, a category that most members share says more.
+    Where those nodes are mere numbers, a category that most members share says more. Without
+    edges no node is central, and the features give the title.
     """
     if group:
         return group
@@ -23,7 +24,9 @@ def title(group: str, words: Sequence[str], names: Sequence[str], traits: Sequen
     for trait in traits:
         if trait.binary and "=" in trait.name and trait.mean > max(0.5, trait.mean_elsewhere):
             return _listed([trait.name])
-    return _listed(words) or (f"around {_listed(names[:_NAMES])}" if names else "")
+    if words or names:
+        return _listed(words) or f"around {_listed(names[:_NAMES])}"
+    return _listed([f"{'high' if t.mean > t.mean_elsewhere else 'low'} {t.name}" for t in traits])
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -40,7 +40,8 @@ def disc_layout(
         points -= gravity * _ASPECT**2 / 2 * points
         distances = _distances(points)
         points += _push(0.7 * yielding * np.maximum(room / distances - 1, 0), points)
-    return points
+    points -= np.average(points, axis=0, weights=radii**2)
+    return points @ np.linalg.eigh(points.T * radii**2 @ points)[1][:, ::-1]  # wide, not tall
 
 
 def surround(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:

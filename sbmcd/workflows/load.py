@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from sbmcd.config.reading import ReadOptions
+from sbmcd.core.attributes import Attributes
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Graph
-from sbmcd.core.ids import lookalikes, strays
+from sbmcd.core.ids import canonical, lookalikes, strays
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.formats.attributes import gather
@@ -91,17 +92,29 @@ def assemble(
     if features is not None:
         found = features(edges.ids.unique() if edges else None)
         listed = replace(listed, ids=pa.concat_arrays([listed.ids, found.ids]))
+    captions, attributes = _names_and_attributes(listed, found, options, observer, carry)
+    found = found and replace(found, tables=())  # Their memory is free before the graph is built.
     graph = build_graph(listed, options.count_repeats, observer)
-    parts = [*(found.tables if found else ()), *listed.node_columns]
-    graph = replace(
-        graph,
-        captions=find_names(parts, graph.ids, options.name_column, observer),
-        attributes=gather(parts, listed, graph.ids) if carry else None,
-    )
+    graph = replace(graph, captions=captions, attributes=attributes)
     _describe(graph, edges is not None, observer)
     return (
         replace(graph, features=found.features, annotations=found.annotations) if found else graph
     )
+
+
+def _names_and_attributes(
+    edges: EdgeList,
+    found: NodeFeatures | None,
+    options: ReadOptions,
+    observer: Observer,
+    carry: bool,
+) -> tuple[pa.Array | None, Attributes | None]:
+    parts = [*(found.tables if found else ()), *edges.node_columns]
+    if not (parts or carry or options.name_column):
+        return None, None
+    ids = found.ids if found else canonical(edges.ids)[0]
+    names = find_names(parts, ids, options.name_column, observer)
+    return names, gather(parts, edges, ids) if carry else None
 
 
 def _describe(graph: Graph, has_edge_file: bool, observer: Observer) -> None:

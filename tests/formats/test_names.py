@@ -86,6 +86,7 @@ def test_titles():
     assert title("", [], IDS, [dorm]) == "dorm=west"
     assert title("", [], IDS, []) == "around 1, 2"
     assert title("", [], ["x" * 50, "y"], []) == "x" * 39 + "…"
+    assert title("", [], [], [Trait("age", 20, 40, False)]) == "low age"
     assert title("", [], [], []) == ""
 
 
