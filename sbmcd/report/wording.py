@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sbmcd.core.text import visible
+
 _LONGEST = 40
 
 
@@ -11,7 +13,7 @@ def counted(count: int, one: str, many: str | None = None) -> str:
 
 def brief(text: str, length: int = _LONGEST) -> str:
     """Users' text on one short line, with any control character made visible."""
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: length + 1])
+    shown = visible(text[: length + 1])
     return shown if len(shown) <= length else shown[: length - 1] + "…"
 
 
@@ -52,6 +54,19 @@ def side_lines(sides: dict[str, dict[str, Any]] | None, most: int) -> list[str]:
 def partners(linked_to: list[dict[str, Any]]) -> str:
     shares = (f"{each['community']} ({percent(each['share'])})" for each in linked_to)
     return f"Edges lead to {', '.join(shares)}"
+
+
+def profile_lines(profile: dict[str, Any]) -> list[str]:
+    """What there is to say of a community beside its figures."""
+    central = ", ".join(brief(name, 28) for name in profile["central_names"][:4])
+    words = ", ".join(brief(word, 20) for word in profile["words"])
+    lines = [
+        *(side_lines(profile["sides"], 3) or [central and f"Central: {central}"]),
+        words and f"Words: {words}",
+        partners(profile["linked_to"]) if profile["linked_to"] else "",
+        "; ".join(f"{brief(each['name'], 24)}: {contrast(each)}" for each in profile["features"]),
+    ]
+    return [line for line in lines if line]
 
 
 def verdict(facts: dict[str, Any]) -> list[str]:
