@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,12 +20,12 @@ from sbmcd.synthetic import planted
 from sbmcd.workflows.evaluate import against_graph, against_truth
 from sbmcd.workflows.objects import load_objects
 
-PathLike: TypeAlias = str | os.PathLike[str]
-GraphLike: TypeAlias = Any
+type PathLike = str | os.PathLike[str]
+type GraphLike = Any
 """A path, a matrix, a table or list of edges, a graph of NetworkX, igraph, PyG or AnnData."""
-FeaturesLike: TypeAlias = Any
+type FeaturesLike = Any
 """A path, a matrix, a data frame, a list of those, AnnData, or names of node attributes."""
-CommunitiesLike: TypeAlias = Any
+type CommunitiesLike = Any
 """A path, a label for each node, a mapping from node to label, or a list of node sets."""
 
 

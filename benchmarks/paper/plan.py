@@ -30,7 +30,7 @@ class Run:
     """Options of `compare` that depart from the paper's, in order of name."""
     seed: int = 0
 
-    def changed(self, flags: Flags) -> "Run":
+    def changed(self, flags: Flags) -> Run:
         """The default preset stays as it is."""
         merged = tuple(sorted(dict(self.flags + flags).items()))
         return self if self.loss == DEFAULT else replace(self, flags=merged)

@@ -52,7 +52,7 @@ class Terminal(Observer):
         return sys.stderr.isatty()
 
     @cached_property
-    def _bars(self) -> "Progress":
+    def _bars(self) -> Progress:
         """The stage and the time spent; where it has steps, the share done and the time left."""
         from rich import progress
         from rich.console import Console

@@ -22,7 +22,7 @@ def check_command(name: str | None) -> None:
         )
 
 
-def join(*inputs: str | None) -> "Team":
+def join(*inputs: str | None) -> Team:
     """The processes that run this command on these files. Most often it is this one alone."""
     from sbmcd.neural.team import ALONE
 
@@ -40,7 +40,7 @@ def join(*inputs: str | None) -> "Team":
     return Processes()
 
 
-def leave(team: "Team") -> bool:
+def leave(team: Team) -> bool:
     """Whether this process is to write the results, now that every process has done its part."""
     if team.size > 1:
         team.leave()

@@ -7,16 +7,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from threading import RLock
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numba
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sbmcd.config.fit import Machine
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _CHUNK_CELLS = 1 << 18
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -57,7 +54,9 @@ def thread_limit(count: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
-def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def in_threads[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Sequence[Item]
+) -> list[Outcome]:
     threads = _threads.get() or numba.config.NUMBA_NUM_THREADS
     if min(len(items), threads) < 2:
         return [function(item) for item in items]
@@ -66,7 +65,9 @@ def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> li
         return list(pool.map(function, items))
 
 
-def in_chunks(function: Callable[[slice], Outcome], rows: int, width: int) -> list[Outcome]:
+def in_chunks[Outcome](
+    function: Callable[[slice], Outcome], rows: int, width: int
+) -> list[Outcome]:
     """Calls `function` on slices of rows that fit the cache, the same for any number of threads."""
     step = max(_CHUNK_CELLS // max(width, 1), 64)
     return in_threads(function, [slice(at, min(at + step, rows)) for at in range(0, rows, step)])

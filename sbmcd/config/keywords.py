@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 from sbmcd.config.option import Options
 from sbmcd.errors import InputError
 
-_Group = TypeVar("_Group", bound=Options)
 
-
-def from_keywords(group: type[_Group], keywords: Mapping[str, Any]) -> _Group:
+def from_keywords[Group: Options](group: type[Group], keywords: Mapping[str, Any]) -> Group:
     """None stands for the default. NumPy's scalars count as Python's, and integers as floats."""
     kinds: dict[str, Any] = {item.name: item.type for item in fields(group)}
     given = {}

@@ -100,7 +100,7 @@ class ReadOptions(Options):
         _check_separators(self.separator, self.feature_separator)
         try:
             "a".encode(self.text_encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(
                 f"--text-encoding must be a name such as cp1251, not {self.text_encoding}."
             ) from None

@@ -14,7 +14,7 @@ class Columns:
     names: Sequence[str]
     read: Callable[[int], pa.Array]
 
-    def take(self, rows: np.ndarray) -> "Columns":
+    def take(self, rows: np.ndarray) -> Columns:
         return Columns(self.names, lambda index: self.read(index).take(rows))
 
 

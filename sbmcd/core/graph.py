@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from scipy import sparse
 from sbmcd.core.attributes import Attributes
 from sbmcd.core.sides import Sides, is_second, plain
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A 2-D NumPy array, a SciPy CSR array, or `LazyRows`."""
 
 

@@ -5,7 +5,7 @@ It is never shown.
 """
 
 from collections.abc import Hashable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from sbmcd.core.ids import canonical
 
-Sides: TypeAlias = tuple[str, str]
+type Sides = tuple[str, str]
 """Their names."""
 
 UNNAMED: Sides = ("source", "target")

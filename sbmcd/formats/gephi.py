@@ -111,7 +111,7 @@ def _rows(form: str, keys: Iterable[str], columns: Iterable[pa.Array]) -> Iterat
     def cells(key: str, column: pa.Array) -> Iterator[str]:
         return ("" if cell is None else form.format(key, cell) for cell in _spelt(column))
 
-    return map("".join, zip(repeat(""), *map(cells, keys, columns), strict=False))
+    return map("".join, zip(repeat(""), *map(cells, keys, columns, strict=True), strict=False))
 
 
 def _spelt(column: pa.Array) -> Iterator[Any]:

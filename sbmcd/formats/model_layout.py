@@ -1,7 +1,7 @@
 """The names of a model file's arrays. They are those of the format, and not of the code."""
 
 from dataclasses import fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from sbmcd.stages.prototypes import Prototypes
 from sbmcd.stages.refinement import Refinement
 from sbmcd.stages.start import Discriminant, Start
 
-Arrays: TypeAlias = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 STAGES = "preparation", "labelling", "start", "network", "prototypes", "refinement"
 """In the order of a `Model`'s fields."""

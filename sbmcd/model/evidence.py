@@ -27,10 +27,10 @@ class Evidence:
     """The cost of stating the partition itself."""
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*map(add, astuple(self), astuple(other)))
+        return type(self)(*map(add, astuple(self), astuple(other), strict=True))
 
     def __sub__(self, other: Self) -> Self:
-        return type(self)(*map(sub, astuple(self), astuple(other)))
+        return type(self)(*map(sub, astuple(self), astuple(other), strict=True))
 
     @property
     def fit(self) -> float:

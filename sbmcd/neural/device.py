@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import numba
 import torch
@@ -16,8 +15,6 @@ from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.neural.primitives.sparse import SparseMatrix
 from sbmcd.neural.team import ALONE, Team
-
-T = TypeVar("T")
 
 SMALL_JOB = 5e10
 """Multiply-adds below which `auto` stays on the CPU, to save the seconds that CUDA starts in."""
@@ -60,7 +57,7 @@ def network_threads() -> Iterator[None]:
 
 
 @network_threads()
-def within_memory(work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
+def within_memory[T](work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
     """`work(device)`. If `auto` took a GPU that proves too small, the work starts anew on the CPU.
 
     A member of a team cannot start anew, since the others are in mid-step.

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from sbmcd.core.graph import Matrix
 
-Weights: TypeAlias = dict[str, np.ndarray]
+type Weights = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

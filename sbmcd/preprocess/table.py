@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from sbmcd.core.graph import Features, Matrix
 from sbmcd.core.membership import one_hot
 from sbmcd.preprocess.words import bag
 
-Column: TypeAlias = Any
+type Column = Any
 """A cell for each node: NumPy floats with NaN where missing, or Arrow strings with nulls."""
 
 _DENSE_SHARE = 0.25

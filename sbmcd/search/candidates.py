@@ -107,7 +107,8 @@ def _coarser(
     while units.graph.merged(labels).links.nnz:
         if (resolution := resolution / _stride(resolution, step)) < _LOWEST:
             return
-        yield resolution, (labels := leiden(units.graph, resolution, rng, units.rounds, start=labels))
+        labels = leiden(units.graph, resolution, rng, units.rounds, start=labels)
+        yield resolution, labels
 
 
 def _finer(

@@ -44,7 +44,7 @@ class Refinement:
 
     def apply(self, prepared: Prepared, logits: np.ndarray) -> np.ndarray:
         """Soft memberships, nodes x columns."""
-        steps = list(map(BlockModel, self.log_rates, self.slopes, self.offsets))
+        steps = list(map(BlockModel, self.log_rates, self.slopes, self.offsets, strict=True))
         context = _context(prepared, self.edge_weight, self.damping)
         return _softened(mean_field(context, logits, steps)[0])
 

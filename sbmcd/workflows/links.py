@@ -1,7 +1,5 @@
 """From a model and a graph to the chance of an edge between two nodes."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -19,7 +17,7 @@ from sbmcd.stages.model import Model
 from sbmcd.stages.network import Job
 from sbmcd.workflows import predict
 
-Scorer: TypeAlias = BlockRates | InnerProducts
+type Scorer = BlockRates | InnerProducts
 
 
 def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:

@@ -125,7 +125,7 @@ def _by_side(graph: Graph, edges: Any) -> Given:
     elif edges is not None and objects.has_integer_ids(edges, "graph", graph.names):
         ids = [*map(_as_integer, ids)]
     sides = (graph.sides[second] for second in graph.second[rows].tolist())
-    return Given(graph, list(map(SideNode, sides, ids)), rows)
+    return Given(graph, list(map(SideNode, sides, ids, strict=True)), rows)
 
 
 def _as_integer(id: str) -> int | str:

@@ -3,12 +3,11 @@
 import html
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from sbmcd.formats.graphs.graph_file import Attributes, Records
 from sbmcd.formats.source import Source
 
-_Entries: TypeAlias = list[tuple[str, "str | _Entries", int]]
+type _Entries = list[tuple[str, str | _Entries, int]]
 """Each key of a block, with its value and its line."""
 
 _TOKEN = re.compile(r'\n|#[^\n]*|"[^"]*"|[\[\]"]|[^\s\[\]"]+')

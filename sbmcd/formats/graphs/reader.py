@@ -63,7 +63,9 @@ def read_edges(source: Source, options: ReadOptions, carry: bool = False) -> Edg
     weights, origin = read_weights(file.edges, options, (0, 1), usual, default=1)
     source.note(f"read as {source.format}, {origin}.")
     if unused := [name for name in file.nodes.names[1:] if name not in ("label", "bipartite")]:
-        source.note(f"node attributes shape the fit only if the file is --features: {shown(unused)}.")
+        source.note(
+            f"node attributes shape the fit only if the file is --features: {shown(unused)}."
+        )
     ends = (file.edges.column(file.edges.filled(index)) for index in (0, 1))
     edges = EdgeList.from_ends(next(ends), next(ends), weights)
     declared = file.nodes.column(file.nodes.filled(0)).cast(pa.string())

@@ -23,7 +23,7 @@ class _Element:
     attributes: Attributes
     line: int
     text: list[str] = field(default_factory=list)
-    children: list["_Element"] = field(default_factory=list)
+    children: list[_Element] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> str:
         return self.attributes.get(name, "")
@@ -32,10 +32,10 @@ class _Element:
     def content(self) -> str:
         return "".join(self.text).strip()
 
-    def direct(self, tag: str) -> list["_Element"]:
+    def direct(self, tag: str) -> list[_Element]:
         return [child for child in self.children if child.tag == tag]
 
-    def within(self, tag: str) -> Iterator["_Element"]:
+    def within(self, tag: str) -> Iterator[_Element]:
         for child in self.children:
             if child.tag == tag:
                 yield child

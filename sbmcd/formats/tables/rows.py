@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ TEXT = pa.large_string()
 PADDING = " \u00a0\ufeff"
 """What is trimmed from every cell. Unquoted ones lose tabs too."""
 
-Test: TypeAlias = Callable[[pa.Array, str], pa.Array]
+type Test = Callable[[pa.Array, str], pa.Array]
 
 
 def mask(flags: pa.Array) -> np.ndarray:
@@ -80,7 +80,7 @@ class Rows:
         """Which rows have this text in a column: as the whole cell, or by `pc.starts_with`."""
         return mask(test(self.column(index), text))
 
-    def by_row(self) -> "Rows":
+    def by_row(self) -> Rows:
         """These rows, with all their text in `cells`."""
         return self
 

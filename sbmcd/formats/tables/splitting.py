@@ -134,7 +134,7 @@ class _Cut:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, data: bytes, separator: str) -> "_Cut":
+    def of(cls, data: bytes, separator: str) -> _Cut:
         data = data if data.endswith(b"\n") else data + b"\n"
         if len(mark := separator.encode()) > 1:
             data, mark = data.replace(mark, b"\xff"), b"\xff"  # a byte that UTF-8 never has
@@ -156,7 +156,7 @@ class _Cut:
             starts, ends, lasts = starts[filled], ends[filled], filled.cumsum()[lasts] - 1
         return cls(text, starts, ends, np.diff(lasts, prepend=-1))
 
-    def without_quotes(self) -> "_Cut | None":
+    def without_quotes(self) -> _Cut | None:
         """None if a quote does more than enclose one of these cells."""
         quotes = self.text == ord('"')
         enclosed = quotes[self.starts] & quotes[self.ends - 1] & (self.ends - self.starts > 1)

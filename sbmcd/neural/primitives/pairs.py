@@ -28,10 +28,10 @@ class Term(NamedTuple):
     linear: float = 0.0
     square: float = 0.0
 
-    def times(self, factor: float) -> "Term":
+    def times(self, factor: float) -> Term:
         return Term(*(factor * own for own in self))
 
-    def plus(self, other: "Term") -> "Term":
+    def plus(self, other: Term) -> Term:
         return Term(*(own + added for own, added in zip(self, other, strict=True)))
 
 

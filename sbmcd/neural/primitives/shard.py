@@ -70,7 +70,7 @@ class NodeMatrix:
     @classmethod
     def of(
         cls, whole: Any, device: torch.device | str, dtype: torch.dtype, shard: Shard
-    ) -> "NodeMatrix":
+    ) -> NodeMatrix:
         own = shard.own(sparse.csr_array(whole))
         return NodeMatrix(SparseMatrix.from_scipy(own, device, dtype), shard)
 

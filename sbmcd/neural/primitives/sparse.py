@@ -47,7 +47,7 @@ class Rows:
         return as_tensor(entries, self.columns.dtype, self.columns.device)
 
     @cached_property
-    def transposed(self) -> "Rows":
+    def transposed(self) -> Rows:
         entries = np.arange(self._matrix.nnz, dtype=self._matrix.indptr.dtype)
         layout = with_values(self._matrix, entries).T.tocsr()
         matrix = with_values(layout, self._matrix.data[layout.data])
