@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
-from sbmcd.search.scale import best_of, rand_indices
+from sbmcd.model.evidence import Evidence
+from sbmcd.search.candidates import Candidate
+from sbmcd.search.pool import Pool, rand_indices
+from sbmcd.search.scale import choose
 
 
 @given(st.integers(0, 1000), st.integers(2, 40), st.floats(0, 1))
@@ -17,12 +20,17 @@ def test_sampled_rand_indices_are_near_the_exact_ones(seed, k, noise):
     assert rand_indices(partitions) == pytest.approx(np.array(exact), abs=0.05)
 
 
-@pytest.mark.parametrize(("fine_agreement", "expected"), [(1.0, 1), (0.4, 0)])
-def test_the_peak_is_taken_only_if_the_searches_agree_on_it(fine_agreement, expected):
+@pytest.mark.parametrize(("shared", "k"), [(True, 64), (False, 4)])
+def test_the_peak_is_taken_only_if_the_searches_agree_on_it(shared, k):
     """Two searches, each with a coarse and a fine candidate. They share the coarse one."""
-    alike = np.full((4, 4), 0.3)
-    alike[::2, ::2], alike[1::2, 1::2] = 1, [[1, fine_agreement], [fine_agreement, 1]]
-    gains, entropies = np.array([60.0, 100] * 2), np.array([1.0, 4] * 2)
-    best, _, doubt = best_of(gains, entropies, np.array([0, 0, 1, 1]), alike, price=1.0)
-    assert best % 2 == expected
-    assert doubt == pytest.approx(1 - fine_agreement, abs=0.01)
+    nodes = np.arange(1024)
+    coarse, fine = nodes // 256, nodes // 16
+    other = fine if shared else 16 * coarse + nodes % 16
+
+    def search(*partitions):
+        found = zip(partitions, (60.0, 100.0), strict=True)
+        return [Candidate(labels, Evidence(gain), "edges", True) for labels, gain in found]
+
+    choice = choose(Pool.of([search(coarse, fine), search(coarse, other)]))
+    assert choice.candidate.k == k
+    assert (choice.doubt == 0) == shared
