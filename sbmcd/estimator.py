@@ -56,6 +56,10 @@ class CommunityDetector:
     min_size: int | None = None
     resolution: float | None = None
     overlap: bool | None = None
+    hierarchy: bool | None = None
+    level: int | None = None
+    max_size: int | None = None
+    split: int | None = None
     structure: str | None = None
     trials: int | None = None
     seed: int | None = None
@@ -183,6 +187,12 @@ class CommunityDetector:
         given, assignment = self._assign(graph, features, reading)
         return node_sets(given.nodes, assignment.matrix[given.rows])
 
+    def predict_levels(
+        self, graph: GraphLike = None, features: FeaturesLike = None, **reading: Any
+    ) -> np.ndarray:
+        """Nodes x nested levels, the coarsest first."""
+        return _levels_of(*self._assign(graph, features, reading))
+
     @property
     def nodes_(self) -> list[Hashable]:
         """The nodes, in the order of `labels_`."""
@@ -192,6 +202,11 @@ class CommunityDetector:
     def labels_(self) -> np.ndarray:
         """Each node's strongest community, or -1."""
         return self._run.result.membership.labels[self._run.given.rows]
+
+    @property
+    def levels_(self) -> np.ndarray:
+        """Nodes x nested levels, the coarsest first. One of them is `labels_`."""
+        return _levels_of(self._run.given, self._run.result.membership)
 
     @property
     def confidence_(self) -> np.ndarray:
@@ -205,7 +220,7 @@ class CommunityDetector:
 
     @property
     def n_communities_(self) -> int:
-        return int(np.count_nonzero(self._model.labelling.order >= 0))
+        return self._model.k
 
     @property
     def block_matrix_(self) -> np.ndarray:
@@ -280,6 +295,12 @@ class CommunityDetector:
         from sbmcd.workflows.predict import predict
 
         return given, predict(model, given.graph, self._options()[1])
+
+
+def _levels_of(given: Given, assignment: Assignment) -> np.ndarray:
+    if assignment.levels is None:
+        raise NotFittedError("This detector has no levels. Fit it with hierarchy=True.")
+    return assignment.levels[given.rows]
 
 
 def _writable(path: PathLike) -> str:

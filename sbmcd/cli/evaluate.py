@@ -40,6 +40,10 @@ def evaluate(
         str | None,
         typer.Option("--edges", metavar="EDGES", help="The graph, for scores that need no truth."),
     ] = None,
+    level: Annotated[
+        int | None,
+        typer.Option("--level", metavar="N", min=1, help="Score this level of --hierarchy."),
+    ] = None,
     overlap: Annotated[
         bool, typer.Option("--overlap", help="Score as covers even if neither file overlaps.")
     ] = False,
@@ -67,7 +71,7 @@ def evaluate(
     check_one_stdin(found, truth, edges)
     terminal = Terminal()
     scores: dict[str, Any] = {}
-    communities = read_labels(found, observer=terminal)
+    communities = read_labels(found, f"level_{level}" if level else None, terminal)
     if truth is not None:
         labels = read_truth(truth, known, reading, terminal)
         with terminal.stage("Scoring"):

@@ -20,6 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 DEFAULT_EPOCHS = 50
 PAPER_WIDTH = 25
+_OF_LEVELS = "hierarchy", "level", "max_size", "split"
 
 _answer = partial(option, panel="Communities")
 _research = partial(option, panel="Research (--preset paper has defaults of its own)")
@@ -49,6 +50,16 @@ class Settings(Options):
         1.0, "Find about R times as many communities as inferred.", metavar="R", above=0, high=1000
     )
     overlap: bool = _answer(False, "Let a node belong to several communities.")
+    hierarchy: bool = _answer(False, "Give the nested levels too, as level_1, level_2, ...")
+    level: int | None = _answer(
+        None, "Make level N the answer; 1 is the coarsest.", metavar="N", low=1
+    )
+    max_size: int | None = _answer(
+        None, "Split larger communities until none has more nodes.", metavar="N", low=1
+    )
+    split: int | None = _answer(
+        None, "Split community C into its parts. The others keep their numbers.", metavar="C", low=0
+    )
     structure: str = _answer(
         "assortative",
         "Whether a community's nodes link to each other, or merely link alike.",
@@ -117,6 +128,10 @@ class Settings(Options):
         return self.preset != "paper" and not self.variational
 
     @property
+    def has_levels(self) -> bool:
+        return self._changed(*_OF_LEVELS) is not None
+
+    @property
     def most_epochs(self) -> int:
         if self.epochs is not None:
             return self.epochs
@@ -136,23 +151,38 @@ class Settings(Options):
             raise InputError("--k and --max-k contradict each other. Give one of them.")
         if self.k and self.resolution != 1:
             raise InputError("--k and --resolution both set the number of communities. Give one.")
-        shapes_start = (self.min_size, self.resolution, self.structure) != (1, 1, "assortative")
-        if shapes_start and self.variational:
-            raise InputError(
-                f"--min-size, --resolution and --structure shape the start, and --loss {self.loss} "
-                "has none. Leave them out, or change the loss."
-            )
-        if shapes_start and not self.has_start:
-            raise InputError(
-                "--min-size, --resolution and --structure shape the start, and --preset paper "
-                "has none. Leave them out, or use the default preset."
-            )
+        if name := self._changed("min_size", "resolution", "structure"):
+            self.require_start(flag(name))
         if self.overlap and self.structure == "general":
             raise InputError(
                 "--overlap adds a node to the communities that it links to, which says nothing "
                 "under --structure general. Give one of them."
             )
+        self._check_levels()
         self._check_research()
+
+    def require_start(self, given: str) -> None:
+        if not self.has_start:
+            recipe = f"--loss {self.loss}" if self.variational else "--preset paper"
+            raise InputError(f"{given} shapes the start, and {recipe} has none. Give one of them.")
+
+    def _check_levels(self) -> None:
+        if name := self._changed(*_OF_LEVELS):
+            self.require_start(flag(name))
+            if self.overlap:
+                raise InputError(f"{flag(name)} is for partitions. Give it or --overlap.")
+        if (name := self._changed(*_OF_LEVELS[1:])) and (count := self._changed("k", "max_k")):
+            raise InputError(f"{flag(name)} changes the number that {flag(count)} sets. Give one.")
+        if (name := self._changed("max_size", "split")) and self.structure == "general":
+            raise InputError(
+                f"{flag(name)} splits a community by the edges inside it, which say nothing "
+                "under --structure general. Give --hierarchy and --level instead."
+            )
+        if self.max_size and self.max_size < 2 * self.min_size - 1:
+            raise InputError(
+                f"{self.max_size + 1:,} nodes cannot be split into communities of "
+                f"{self.min_size:,} or more. Raise --max-size, or lower --min-size."
+            )
 
     def _check_research(self) -> None:
         """Refuses a flag that would change nothing."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd.core.graph import Graph
+from sbmcd.core.graph import Graph, Matrix
 from sbmcd.core.membership import Membership, entry_rows, one_hot
 
 NEGLIGIBLE = 1e-3
@@ -15,10 +15,10 @@ NEGLIGIBLE = 1e-3
 
 @dataclass(frozen=True)
 class Assignment(Membership):
-    beliefs: np.ndarray
+    beliefs: Matrix
     """Nodes x the network's columns. Where communities are many, several share a column."""
     columns: np.ndarray
-    """Each community's column, or -1 for a core or a number that is not in use."""
+    """Each community's column, or -1 for one that has none, or a number that is not in use."""
     levels: np.ndarray | None = field(default=None, kw_only=True)
     """Nodes x nested levels, the coarsest first, if they were asked for. -1 is in no community."""
     groups: tuple[str, ...] | None = field(default=None, kw_only=True)
@@ -27,17 +27,16 @@ class Assignment(Membership):
     def reordered(self, order: np.ndarray) -> Self:
         """With `order[i]` as community i. An entry of -1 leaves the number i unused."""
         padded = sparse.hstack([self.matrix, sparse.csr_array((len(self.ids), 1))], format="csr")
-        columns = np.append(self.columns, -1)[order]
-        return replace(self, matrix=padded[:, order].sorted_indices(), columns=columns)
+        matrix, columns = padded[:, order].sorted_indices(), np.append(self.columns, -1)[order]
+        return replace(self, matrix=matrix, columns=columns)
 
     def softened(self, graph: Graph) -> Membership:
         """Every likely community of each node. A placed node's probabilities sum to 1."""
         owners = one_hot(self.columns, self.beliefs.shape[1]).T.tocsr()
         sole_owners = owners.multiply((np.diff(owners.indptr) == 1)[:, None])
         placed = np.diff(self.matrix.indptr) > 0
-        likely = sparse.csr_array(
-            np.where((self.beliefs >= NEGLIGIBLE) & placed[:, None], self.beliefs, 0)
-        )
+        likely = sparse.csr_array(self.beliefs * (self.beliefs >= NEGLIGIBLE) * placed[:, None])
+        likely.eliminate_zeros()
         soft = (likely @ sole_owners).maximum(self._claims(graph, likely)).maximum(self.matrix)
         # A rule may have kept a node from its likeliest column. Its own community then ties.
         top = np.zeros(len(placed))

@@ -51,6 +51,12 @@ def renumber(labels: np.ndarray) -> np.ndarray:
     return np.append(np.cumsum(used) - 1, -1)[labels]
 
 
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """The same communities, numbered from the largest; -1 stays."""
+    ranks = np.argsort(np.argsort(-np.bincount(labels + 1)[1:], kind="stable"))
+    return np.append(ranks, -1)[labels]
+
+
 @dataclass(frozen=True)
 class Membership:
     """A partition or a cover of named nodes."""

@@ -1,5 +1,6 @@
 """Guesses how a file lists communities: by line or as a table, and in which columns."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -102,6 +103,10 @@ def _label_columns(table: Table) -> list[int]:
 
 def label_column(table: Table, ids: int, column: str | None) -> int:
     """The column asked for, else the one beside `ids` that groups the nodes."""
+    if re.fullmatch(r"level_\d+", column or "") and not table.headed(key(column or "")):
+        levels = len(table.headed(r"level\d+"))
+        has = f"The levels are 1 to {levels}." if levels else "fit --hierarchy writes the levels."
+        raise table.source.error(f"there is no column {column}. {has}")
     if column is not None:
         return table.find(column, _FLAG)
     others = [index for index in table.data_columns if index != ids]

@@ -13,6 +13,7 @@ from sbmcd.preprocess.scaling import Scaling
 from sbmcd.preprocess.smoothing import Smoothing
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.stages.labelling import Labelling
+from sbmcd.stages.levels import Levels
 from sbmcd.stages.network import TrainedNetwork
 from sbmcd.stages.prototypes import Prototypes
 from sbmcd.stages.refinement import Refinement
@@ -20,7 +21,7 @@ from sbmcd.stages.start import Discriminant, Start
 
 type Arrays = dict[str, np.ndarray]
 
-STAGES = "preparation", "labelling", "start", "network", "prototypes", "refinement"
+STAGES = "preparation", "labelling", "start", "network", "prototypes", "refinement", "levels"
 """In the order of a `Model`'s fields."""
 _LAYOUT: dict[str, tuple[type, str]] = {
     "preparation": (
@@ -41,7 +42,8 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "parameters": (dict, ""),
     "prototypes": (Prototypes, "directions effective_dimensions"),
     "refinement": (Refinement, "log_rates slopes offsets edge_weight damping"),
-    "labelling": (Labelling, "order pinned cores"),
+    "labelling": (Labelling, "order pinned cores sharpness"),
+    "levels": (Levels, "cells parents paths answer centres"),
     "cores": (Cores, "starts members"),
 }
 """Each group's class, and a name for each of its fields in order. A name may be another group's."""

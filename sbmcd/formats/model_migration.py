@@ -33,6 +33,7 @@ def from_format_1(arrays: Arrays, settings: Settings, directed: bool, nodes: int
     if new["prototypes"]:
         new["prototypes"]["effective_dimensions"] = old("codes")["effective"]
     width = int(output.pop("width"))
+    output["sharpness"] = 1.0
     new |= {"labelling": output, "network": {"width": width}, "parameters": parameters}
 
     balance = {"edge_weight": 1.0, "damping": 0.0}

@@ -26,3 +26,13 @@ def successors(earlier: sparse.csr_array, later: sparse.csr_array) -> np.ndarray
     paired, order = chosen < numbers, np.full(numbers, -1)
     order[chosen[paired]] = communities[paired]
     return np.concatenate([order, communities[~paired]])
+
+
+def continued(earlier: sparse.csr_array, later: sparse.csr_array) -> np.ndarray:
+    """For each later community, the earlier one that lies whole in it and is most of it, or -1."""
+    earlier, later = earlier.sign(), later.sign()
+    shared, found = (later.T @ earlier).tocoo(), np.full(later.shape[1], -1)
+    whole = shared.data == earlier.sum(axis=0)[shared.col]
+    whole &= 2 * shared.data > later.sum(axis=0)[shared.row]
+    found[shared.row[whole]] = shared.col[whole]
+    return found

@@ -72,7 +72,7 @@ def profile_lines(profile: dict[str, Any]) -> list[str]:
 def verdict(facts: dict[str, Any]) -> list[str]:
     """Whether to trust the communities, and which nodes they leave out or share."""
     lines = _evidence(facts)
-    if facts.get("stability") is not None:
+    if facts["stability"] is not None and facts["divided"]:
         lines.append(
             f"Stability: {facts['stability']:.2f}, the share of them that comes back when the "
             "search is repeated on perturbed data."
@@ -90,7 +90,7 @@ def verdict(facts: dict[str, Any]) -> list[str]:
 
 
 def is_supported(facts: dict[str, Any]) -> bool:
-    return _is_proven(facts) and facts.get("stable") is not False
+    return _is_proven(facts) and facts["stable"] is not False
 
 
 def _is_proven(facts: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from scipy.special import entr
 
 from sbmcd.cluster.leiden import leiden
 from sbmcd.constants import SLACK
-from sbmcd.core.membership import renumber
+from sbmcd.core.membership import by_size, renumber
 from sbmcd.model.evidence import Evidence
 from sbmcd.model.merges import merged_to
 from sbmcd.search.views import Units, View
@@ -93,8 +93,7 @@ def cut_to(
     for labels in [each for each in finer if each.max() >= k - 1][:6]:
         yield units.of_nodes(merged_to(units.counts.merged(labels), k, unlinked)[labels])
         if labels.max() >= k:
-            labels = units.of_nodes(labels)
-            ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+            ranks = by_size(units.of_nodes(labels))
             yield renumber(np.where(ranks < k, ranks, -1))
 
 

@@ -19,6 +19,11 @@ def coarsened(children: np.ndarray, proposal: np.ndarray) -> np.ndarray:
     return renumber(majorities(children, proposal)[children])
 
 
+def crossed(parents: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The nodes that share a community in both partitions, in the order of the parents."""
+    return np.unique(parents.astype(np.int64) * (others.max() + 1) + others, return_inverse=True)[1]
+
+
 def refined(parents: np.ndarray, proposal: np.ndarray) -> np.ndarray:
     """Each proposed community keeps its nodes in the parent that has most. The others get -1.
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from sbmcd.cluster.kmeans import unit_rows
 from sbmcd.config.fit import Settings
@@ -14,8 +15,10 @@ from sbmcd.model.evidence import Evidence
 from sbmcd.model.observing import observe
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.smoothing import Smoothing
+from sbmcd.search.calibration import kept_share
 from sbmcd.search.search import Search
 from sbmcd.search.sizing import sized
+from sbmcd.search.stability import stabilities
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,24 @@ class Partition:
         allowed = SLACK * abs(own.fit) + trained * TOLERANCE * self.doubt * own.features
         return self._evidence_of(labels).gain >= own.gain - allowed
 
+    def stabilities(self, members: sparse.csr_array, one_scale: bool) -> np.ndarray:
+        """Of each column of nodes x communities. Nodes that no search saw count as stable."""
+        members, lost = members.sign(), np.zeros(members.shape[1])
+        for nodes, search in self.searches:
+            lost += (own := members[nodes]).sum(axis=0) * (1 - stabilities(search, own, one_scale))
+        return (1 - lost / np.maximum(members.sum(axis=0), 1)).clip(0, 1)
+
+    def accuracy(
+        self, labels: np.ndarray, stabilities: np.ndarray, rng: np.random.Generator
+    ) -> float | None:
+        """The share of nodes that are expected to be right: by the model's own posterior, or if
+        that is less, by the searches' agreement, since a Jaccard index J keeps 2J / (1 + J)."""
+        nodes, search = self.searches[0]
+        if search.general or not search.divides(own := labels[nodes]):
+            return None
+        jaccard = stabilities[own[own >= 0]]
+        return min(kept_share(search, own, rng), float(np.mean(2 * jaccard / (1 + jaccard))))
+
     def verdict(self, labels: np.ndarray) -> Verdict:
         divided = any(search.divides(labels[nodes]) for nodes, search in self.searches)
         evidence = self._evidence_of(labels) if divided else self._of_components(labels)
@@ -126,7 +147,7 @@ def find_partition(
 
     labels = np.full(prepared.graph.nodes, -1)
     labels[nodes] = sized(whole, inferred, settings)
-    return Partition(labels, searches, smoothed)
+    return Partition(labels, [(nodes, whole)] if whole.chosen_from else searches, smoothed)
 
 
 def _search(prepared: Prepared, smoothed: np.ndarray | None) -> Search:

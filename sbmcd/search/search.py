@@ -22,6 +22,7 @@ from sbmcd.model.moves import move_nodes
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.budget import SWEEPS, Budget
 from sbmcd.search.candidates import Candidate, by_k_means, by_leiden, cut_to
+from sbmcd.search.nesting import crossed
 from sbmcd.search.one_sided import one_sided
 from sbmcd.search.pool import Pool
 from sbmcd.search.scale import Choice, choose
@@ -216,10 +217,7 @@ class Search:
         return move_nodes(self.observed, labels, sweeps or int(labels.min() < 0), self.features)
 
     def _within_components(self, labels: np.ndarray) -> np.ndarray:
-        if not (last := self.undivided.max()):
-            return renumber(labels)
-        cells = labels.astype(np.int64) * (last + 1) + self.undivided
-        return np.unique(cells, return_inverse=True)[1]
+        return crossed(labels, self.undivided) if self.undivided.any() else renumber(labels)
 
     @cached_property
     def _baseline(self) -> Evidence:

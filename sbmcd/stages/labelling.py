@@ -1,21 +1,26 @@
 """From soft memberships over the network's columns to each node's communities."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from sbmcd.compute.threads import by_rows
 from sbmcd.config.fit import Settings
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.membership import entry_rows, one_hot
 from sbmcd.model.columns import unfold
 from sbmcd.model.cores import Cores
+from sbmcd.model.mean_field import probabilities
 from sbmcd.model.overlap import further_memberships
 from sbmcd.preprocess.preparation import Prepared
+from sbmcd.preprocess.sampling import sample_of
 from sbmcd.search.budget import LARGE
 from sbmcd.stages.start import Start
 
+_SHARPNESSES = 0.25, 30.0
 _PAPER_OVERLAP = 0.5
 """Without a start, a node joins each community that has this share of its top probability."""
 
@@ -35,7 +40,7 @@ class Beliefs:
     def columns(self) -> np.ndarray:
         return self.start.columns if self.start else np.arange(self.memberships.shape[1])
 
-    @property
+    @cached_property
     def labels(self) -> np.ndarray:
         """Each node's community, as the start numbers them, or -1."""
         prepared, columns = self.prepared, self.columns
@@ -54,10 +59,18 @@ class Labelling:
     pinned: np.ndarray | None = None
     """The community that each node of the fit is held in, or -1."""
     cores: Cores | None = None
+    sharpness: float = 1.0
+    """The power of the beliefs that makes them probabilities."""
 
     @classmethod
-    def fit(cls, beliefs: Beliefs, settings: Settings, rng: np.random.Generator) -> Self:
-        """Numbers the communities from the largest."""
+    def fit(
+        cls,
+        beliefs: Beliefs,
+        settings: Settings,
+        rng: np.random.Generator,
+        accuracy: float | None = None,
+    ) -> Self:
+        """Numbers the communities from the largest. The mean confidence becomes the `accuracy`."""
         pinned = pins(beliefs.labels, beliefs.started, beliefs.memberships, settings)
         stage = cls(np.arange(len(beliefs.columns)), pinned if (pinned >= 0).any() else None)
         found = stage._numbered_as_started(beliefs, settings)
@@ -65,15 +78,16 @@ class Labelling:
             most = min(found.k, (settings.max_k or 2 * found.k) - found.k)
             cores = Cores.find(beliefs.prepared.links, found.matrix, most, settings.min_size, rng)
             found = (stage := replace(stage, cores=cores))._numbered_as_started(beliefs, settings)
-        return replace(stage, order=np.argsort(-found.sizes, kind="stable")[: found.k])
+        order = np.argsort(-found.sizes, kind="stable")[: found.k]
+        return replace(stage, order=order, sharpness=_sharpness(beliefs, accuracy))
 
     def apply(self, beliefs: Beliefs, settings: Settings) -> Assignment:
         return self._numbered_as_started(beliefs, settings).reordered(self.order)
 
     def _numbered_as_started(self, beliefs: Beliefs, settings: Settings) -> Assignment:
         """Any cores come after the start's communities, and have no column."""
-        prepared, memberships, columns = beliefs.prepared, beliefs.memberships, beliefs.columns
-        labels = beliefs.labels
+        prepared, columns, labels = beliefs.prepared, beliefs.columns, beliefs.labels
+        memberships = _sharpened(beliefs.memberships, self.sharpness)
         if self.pinned is not None:
             pinned = np.append(self.pinned, -1)[prepared.known]
             labels = np.where(pinned >= 0, pinned, labels)
@@ -104,6 +118,25 @@ class Labelling:
         return sparse.hstack(
             [further, self.cores.memberships(links, beliefs.prepared.known)], "csr"
         )
+
+
+def _sharpened(memberships: np.ndarray, power: float) -> np.ndarray:
+    if power == 1:
+        return memberships
+    return by_rows(lambda at: probabilities(power * np.log(memberships[at])), *memberships.shape)
+
+
+def _sharpness(beliefs: Beliefs, accuracy: float | None) -> float:
+    """By bisection, since confidence rises with the power."""
+    if accuracy is None:
+        return 1.0
+    logs = np.log(beliefs.memberships[sample_of(np.flatnonzero(beliefs.labels >= 0))])
+    low, high = _SHARPNESSES
+    for _ in range(8):
+        power = (low * high) ** 0.5
+        too_sure = probabilities(power * logs).max(axis=1).mean() > accuracy
+        low, high = (low, power) if too_sure else (power, high)
+    return power
 
 
 def infers_cover(prepared: Prepared, settings: Settings) -> bool:

@@ -1,8 +1,9 @@
 """What a fit leaves behind."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from sbmcd.config.fit import Settings
@@ -11,6 +12,7 @@ from sbmcd.core.sides import Sides
 from sbmcd.preprocess.preparation import Preparation
 from sbmcd.search.partition import Verdict
 from sbmcd.stages.labelling import Labelling
+from sbmcd.stages.levels import Levels
 from sbmcd.stages.network import TrainedNetwork
 from sbmcd.stages.prototypes import Prototypes
 from sbmcd.stages.refinement import Refinement
@@ -35,6 +37,13 @@ class Model:
     network: TrainedNetwork | None = None
     prototypes: Prototypes | None = None
     refinement: Refinement | None = None
+    levels: Levels | None = None
+
+    @property
+    def k(self) -> int:
+        if self.levels:
+            return len(np.unique(self.levels.paths[:, self.levels.answer]))
+        return int(np.count_nonzero(self.labelling.order >= 0))
 
 
 @dataclass(frozen=True)
@@ -47,5 +56,22 @@ class Result:
     device: str
     losses: list[float]
     seconds: dict[str, float]
+    stabilities: np.ndarray | None = None
+    """Of each community, if a search proposed them."""
     agreement: float | None = None
     """The mean NMI between the trials, if there were several."""
+
+    def reordered(self, order: np.ndarray) -> Self:
+        """With `order[i]` as community i, in the model too. -1 leaves the number i unused."""
+        model, membership = self.model, self.membership.reordered(order)
+        if model.levels:
+            model = replace(model, levels=model.levels.reordered(order))
+            if membership.levels is not None:
+                levels = membership.levels.copy()
+                levels[:, model.levels.answer] = membership.labels
+                membership = replace(membership, levels=levels)
+        else:
+            numbers = np.append(model.labelling.order, -1)[order]
+            model = replace(model, labelling=replace(model.labelling, order=numbers))
+        stabilities = None if self.stabilities is None else np.append(self.stabilities, 0)[order]
+        return replace(self, membership=membership, model=model, stabilities=stabilities)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sbmcd.compute.products import scaled
 from sbmcd.config.fit import Settings
+from sbmcd.core.guide import UNGUIDED, Guide
 from sbmcd.core.membership import one_hot
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import SbmcdError
@@ -27,6 +28,7 @@ class Job:
     team: Team = ALONE
     observer: Observer = SILENT
     validation: Validation | None = None
+    guide: Guide = UNGUIDED
 
 
 @dataclass(frozen=True)

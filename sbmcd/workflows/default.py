@@ -12,11 +12,12 @@ from sbmcd.model.mean_field import probabilities
 from sbmcd.preprocess.preparation import Preparation, Prepared
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.partition import Partition, find_partition
-from sbmcd.stages.labelling import Beliefs, Labelling, infers_cover
+from sbmcd.stages.labelling import Beliefs, infers_cover
 from sbmcd.stages.model import Model, Result
 from sbmcd.stages.network import Job, TrainedNetwork, Training, started_inputs, training_data
 from sbmcd.stages.refinement import Refinement
 from sbmcd.stages.start import Start, Started
+from sbmcd.workflows.answer import fit_answer
 from sbmcd.workflows.predict import encoding_of
 
 
@@ -48,14 +49,17 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
 
     with observer.stage("Assigning"):
         beliefs = Beliefs(prepared, memberships, start, started.labels)
-        labelling = Labelling.fit(beliefs, settings, rng)
-        membership = labelling.apply(beliefs, settings)
+        labelling, levels, membership, stabilities = led(
+            lambda: fit_answer(beliefs, partition(), job, rng)
+        )
         verdict = led(lambda: partition().verdict(membership.labels))
     seconds["assign"] = time.perf_counter() - began
 
-    stages = preparation, labelling, start, network if kept else None, None, refinement
+    stages = preparation, labelling, start, network if kept else None, None, refinement, levels
     model = Model(settings, graph.directed, encoding_of(graph), graph.ids, *stages)
-    return Result(membership, model, verdict, training.device, training.losses, seconds)
+    return Result(
+        membership, model, verdict, training.device, training.losses, seconds, stabilities
+    )
 
 
 def _start(prepared: Prepared, partition: Partition, job: Job) -> Start:

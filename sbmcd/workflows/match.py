@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,4 @@ def renumber_like(earlier: Membership, result: Result, observer: Observer = SILE
         f"Communities that keep an earlier number: {kept:,}; "
         f"with a new one: {len(order) - len(earlier.sizes):,}."
     )
-    labelling = result.model.labelling
-    labelling = replace(labelling, order=np.append(labelling.order, -1)[order])
-    model = replace(result.model, labelling=labelling)
-    return replace(result, membership=result.membership.reordered(order), model=model)
+    return result.reordered(order)

@@ -43,7 +43,8 @@ def predict(
         refinement = model.refinement
         memberships = refinement.apply(prepared, logits) if refinement else probabilities(logits)
         beliefs = Beliefs(prepared, memberships, model.start, started.labels if started else None)
-        return model.labelling.apply(beliefs, model.settings)
+        found = model.labelling.apply(beliefs, settings := model.settings)
+        return model.levels.apply(prepared, found, settings.hierarchy) if model.levels else found
 
 
 def encoding_of(graph: Graph) -> dict[str, Any] | None:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from sbmcd import __version__
+from sbmcd.constants import STABLE
 from sbmcd.core.graph import Graph
-from sbmcd.metrics.profiles import Profile, profiles
+from sbmcd.metrics.profiles import profiles
 from sbmcd.metrics.structure import description_length, description_saving, modularity
 from sbmcd.stages.model import Result
 
@@ -18,6 +19,10 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
     saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
     codes, general = result.model.prototypes, result.model.settings.structure == "general"
+    stability, stabilities = None, [None] * len(membership.sizes)
+    if result.stabilities is not None:
+        stability = float(np.average(result.stabilities, weights=membership.sizes))
+        stabilities = result.stabilities.tolist()
     return {
         "version": __version__,
         "nodes": graph.nodes,
@@ -36,6 +41,9 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "description_length_saving": saving,
         "evidence": asdict(verdict.evidence) | {"total": verdict.evidence.total},
         "divided": verdict.divided,
+        "stability": stability,
+        "stable": None if stability is None else stability >= STABLE,
+        "levels": _levels(result),
         "agreement": result.agreement,
         "start": verdict.view,
         "device": result.device,
@@ -44,10 +52,18 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "final_loss": result.losses[-1] if result.losses else None,
         "seconds": dict(result.seconds),
         "settings": asdict(result.model.settings),
-        "communities": [_plain(profile) for profile in profiles(graph, membership, general)],
+        "communities": [
+            each.plain() | {"stability": stabilities[each.community]}
+            for each in profiles(graph, membership, general)
+        ],
     }
 
 
-def _plain(profile: Profile) -> dict[str, Any]:
-    """`asdict` without its deep copies, which take seconds where communities are many."""
-    return vars(profile) | {"features": [vars(trait) for trait in profile.features]}
+def _levels(result: Result) -> list[dict[str, Any]] | None:
+    levels, settings = result.model.levels, result.model.settings
+    if levels is None or not (settings.hierarchy or settings.level):
+        return None
+    return [
+        {"level": at + 1, "k": len(np.unique(numbers)), "is_answer": at == levels.answer}
+        for at, numbers in enumerate(levels.paths.T)
+    ]
