@@ -58,6 +58,18 @@ LEVEL_CLOSENESS = 3.0
 STABLE = 0.75
 """Below this stability the verdict calls the borders arbitrary."""
 
+# What the user knows
+SPREAD_WEIGHT = 0.3
+"""Of the labels that spread along the edges, beside the candidates' votes and the features'."""
+KNOWN_RIDGE = 0.2
+"""The penalty of the regression on the features, per known node of a group."""
+CLAIM = 0.25
+"""A group claims a community where its known nodes are over this times as dense as at home."""
+VOTED_LOSS_WEIGHT = 0.3
+"""Of the cross-entropy on the start's labels, where that on the known nodes' counts 1."""
+CERTAIN = 0.9
+"""The stability that a community needs to replace those of an earlier answer."""
+
 # Training
 LOYALTY = 2.0
 """The start's log odds for a node's own community."""

@@ -15,15 +15,17 @@ from sbmcd.core.assignment import Assignment
 from sbmcd.core.graph import Matrix
 from sbmcd.core.notes import Notebook
 from sbmcd.errors import InputError, SbmcdError
+from sbmcd.formats.changes import changes_table
 from sbmcd.formats.model import read_model, write_model
 from sbmcd.formats.objects import is_path, listed
 from sbmcd.formats.output import atomic_output, check_outputs
 from sbmcd.metrics.borders import confidences
+from sbmcd.metrics.changes import Changes
 from sbmcd.metrics.profiles import block_matrix
 from sbmcd.report.files import check_names, notebook_html, write_plot, write_report
 from sbmcd.stages.model import Model, Result
 from sbmcd.workflows.frames import as_frame
-from sbmcd.workflows.match import load_earlier, renumber_like
+from sbmcd.workflows.knowledge import load_guide
 from sbmcd.workflows.objects import Given, load_objects
 from sbmcd.workflows.summary import summarize
 
@@ -120,33 +122,38 @@ class CommunityDetector:
         graph: GraphLike = None,
         features: FeaturesLike = None,
         *,
+        known: CommunitiesLike = None,
         match: CommunitiesLike | Self = None,
+        update: CommunitiesLike | Self = None,
         **reading: Any,
     ) -> Self:
         """`reading` takes the flags that read a graph, such as `directed=True, weight="bytes"`.
 
-        `match` is an earlier answer whose community numbers are to be kept: a file, a mapping from
+        `known` gives some nodes' groups, as a file, a mapping or a Series. `update` is an earlier
+        answer to start from, and `match` one that gives only its numbers: a file, a mapping from
         node to number, or a detector.
         """
         settings, machine = self._options()
         options, notebook = from_keywords(ReadOptions, reading), Notebook()
         given = load_objects(graph := listed(graph), features, options, notebook)
-        earlier, shown = None, {"match": match if is_path(match) or match is None else ...}
-        if isinstance(match, CommunityDetector):  # A loaded one has only its model to go by.
-            seen = hasattr(match, "_last")
-            match = (
-                match.communities_
-                if seen
-                else match.predict_communities(graph, features, **reading)
-            )
-        if match is not None:
-            earlier = load_earlier(match, given.graph, notebook, given.nodes)
+        guides = {"known": known, "match": match, "update": update}
+        shown = {
+            name: each if is_path(each) or each is None else ... for name, each in guides.items()
+        }
+        for name, each in guides.items():
+            if isinstance(each, CommunityDetector) and name != "known":
+                guides[name] = (
+                    each._run.result.membership if hasattr(each, "_last") else each._model
+                )
+
+        def predicted(model: Model) -> Assignment:
+            return self._assign(graph, features, reading, model)[1]
+
+        guide = load_guide(given.graph, settings, predicted, notebook, **guides, nodes=given.nodes)
 
         from sbmcd.workflows.fit import fit
 
-        result = fit(given.graph, settings, machine, notebook)
-        if earlier is not None:
-            result = renumber_like(earlier, result, notebook)
+        result = fit(given.graph, settings, machine, notebook, guide=guide)
         inputs = ["graph", "features" * (features is not None), _spelt(reading | shown)]
         call = f"sbmcd.{self!r}.fit({', '.join(filter(None, inputs))})"
         self.model_, self._last = result.model, _Run(given, result, options, call, notebook.notes)
@@ -223,6 +230,22 @@ class CommunityDetector:
         return self._model.k
 
     @property
+    def groups_(self) -> list[str | None]:
+        """For each community's number, the name of its known group, or None."""
+        if self._model.groups is None:
+            raise NotFittedError("This detector has no groups. Fit it with known=.")
+        return [name or None for name in self._model.groups]
+
+    @property
+    def changes_(self) -> list[dict[str, Any]]:
+        """The rows of `--changes`."""
+        result, graph = self._run.result, self._run.given.graph
+        if result.guide.earlier is None:
+            raise NotFittedError("This detector has no earlier answer. Fit it with update=.")
+        changes = Changes.between(result.guide.earlier, result.membership)
+        return changes_table(changes, graph).to_pylist()
+
+    @property
     def block_matrix_(self) -> np.ndarray:
         """The mean weight of a pair of nodes, from the row's community to the column's."""
         return block_matrix(self._run.given.graph, self._run.result.membership.matrix)
@@ -286,9 +309,13 @@ class CommunityDetector:
         return from_keywords(Settings, parameters), from_keywords(Machine, machine)
 
     def _assign(
-        self, graph: GraphLike, features: FeaturesLike, reading: dict[str, Any]
+        self,
+        graph: GraphLike,
+        features: FeaturesLike,
+        reading: dict[str, Any],
+        model: Model | None = None,
     ) -> tuple[Given, Assignment]:
-        model = self._model
+        model = model or self._model
         options = from_keywords(ReadOptions, reading).or_like(model.directed, bool(model.sides))
         given = load_objects(graph, features, options, encoding=model.encoding)
 

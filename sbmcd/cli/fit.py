@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Quiet, file_option
 from sbmcd.cli.console import Terminal, say
@@ -17,6 +17,11 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.notes import Notebook
 from sbmcd.core.observer import SILENT
+from sbmcd.errors import InputError
+
+if TYPE_CHECKING:
+    from sbmcd.core.membership import Membership
+    from sbmcd.stages.model import Model
 
 
 def fit(
@@ -30,7 +35,16 @@ def fit(
     memberships: Memberships = None,
     save_model: Annotated[str | None, file_option("Write the model, for predict.")] = None,
     match: Annotated[
-        str | None, file_option("Number the communities like this earlier output.")
+        str | None, file_option("Number the communities like this earlier output or model.")
+    ] = None,
+    known: Annotated[
+        str | None, file_option("Some nodes and their labels. The other nodes follow them.")
+    ] = None,
+    update: Annotated[
+        str | None, file_option("Start from this earlier output or model, and keep its numbers.")
+    ] = None,
+    changes: Annotated[
+        str | None, file_option("Write what changed since --update or --match.")
     ] = None,
     dry_run: DryRun = False,
     quiet: Quiet = False,
@@ -44,30 +58,41 @@ def fit(
     sbmcd fit edges.csv -o communities.csv --report report.html
     sbmcd fit edges.csv --features nodes.csv --overlap
     sbmcd fit flows.csv --directed --source src --target dst --weight bytes
-    sbmcd fit week2.csv --match week1.tsv -o week2.tsv
+    sbmcd fit edges.csv --known some-labels.csv
+    sbmcd fit week2.csv --update week1.tsv -o week2.tsv --changes changes.csv
     """
+    from sbmcd.formats.changes import check_changes, write_changes
     from sbmcd.formats.output import atomic_output, check_outputs
     from sbmcd.formats.source import check_one_stdin
     from sbmcd.formats.writers import check_format, holds_graph
+    from sbmcd.metrics.changes import Changes
     from sbmcd.report.files import check_names, write_communities, write_plot, write_report
+    from sbmcd.workflows.knowledge import load_guide
     from sbmcd.workflows.load import load_graph
 
-    inputs = [edges, *(features := features or []), match]
+    if changes and not (match or update):
+        raise InputError("--changes needs an earlier answer. Give --update or --match.")
+    inputs = [edges, *(features := features or []), match, known, update]
     team = join(*inputs)
     terminal = Terminal() if team.leads and (dry_run or not quiet) else SILENT
     observer, began = Notebook(terminal), time.perf_counter()
     check_one_stdin(*inputs)
-    outputs = [output or "-", report, plot, summary, memberships, save_model]
+    outputs = [output or "-", report, plot, summary, memberships, save_model, changes]
     check_outputs(outputs if team.leads else [], inputs)
     check_names(report, plot)
     carry = holds_graph(output) or holds_graph(memberships)
     graph = load_graph(edges, features, reading, observer, team=team, carry=carry)
     check_format(graph, output)
     check_format(graph, memberships)
-    if match:
-        from sbmcd.workflows.match import load_earlier, renumber_like
+    check_changes(graph, changes)
 
-        earlier = load_earlier(match, graph, observer)
+    def predicted(model: Model) -> Membership:
+        from sbmcd.workflows.predict import predict
+
+        like = reading.or_like(model.directed, bool(model.sides))
+        return predict(model, load_graph(edges, features, like, SILENT, model.encoding), machine)
+
+    guide = load_guide(graph, settings, predicted, observer, known, match, update)
     reading_seconds = time.perf_counter() - began
     if dry_run:
         leave(team)
@@ -80,9 +105,7 @@ def fit(
         from sbmcd.workflows.summary import summarize
 
     with announcing_compilation(terminal):
-        result = fit_graph(graph, settings, machine, observer, team=team)
-    if match:
-        result = renumber_like(earlier, result, observer)
+        result = fit_graph(graph, settings, machine, observer, team=team, guide=guide)
     facts = {}
     if summary or report or plot or not quiet:
         with observer.stage("Summarising"):
@@ -102,10 +125,14 @@ def fit(
     # These come once the answer is safe, so that their failure cannot lose it.
     if memberships:
         write_communities(result.membership.softened(graph), graph, memberships, settings)
+    if changes and guide.earlier:
+        write_changes(Changes.between(guide.earlier, result.membership), graph, changes)
     if plot:
         write_plot(graph, result.membership, facts, plot)
     if report:
-        command = command_line(edges, {"match": match}, settings, machine, reading)
+        command = command_line(
+            edges, {"match": match, "known": known, "update": update}, settings, machine, reading
+        )
         command += "".join(f" --features {shlex.quote(path)}" for path in features)
         title = "standard input" if (path := edges or features[0]) == "-" else Path(path).name
         write_report(

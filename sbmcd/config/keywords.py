@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args
 
 from sbmcd.config.option import Options
 from sbmcd.errors import InputError
@@ -21,7 +21,7 @@ def from_keywords[Group: Options](group: type[Group], keywords: Mapping[str, Any
         if type(value) is int and issubclass(float, kinds[name]):
             value = float(value)
         if not isinstance(value, kinds[name]):
-            kind = getattr(kinds[name], "__name__", kinds[name])
-            raise InputError(f"{name} must be of type {kind}, not {value!r}.")
+            kind = (get_args(kinds[name]) or [kinds[name]])[0]
+            raise InputError(f"{name} must be of type {kind.__name__}, not {value!r}.")
         given[name] = value
     return group.create(**given)

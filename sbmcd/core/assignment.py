@@ -28,7 +28,8 @@ class Assignment(Membership):
         """With `order[i]` as community i. An entry of -1 leaves the number i unused."""
         padded = sparse.hstack([self.matrix, sparse.csr_array((len(self.ids), 1))], format="csr")
         matrix, columns = padded[:, order].sorted_indices(), np.append(self.columns, -1)[order]
-        return replace(self, matrix=matrix, columns=columns)
+        groups = None if self.groups is None else tuple(np.array([*self.groups, ""], object)[order])
+        return replace(self, matrix=matrix, columns=columns, groups=groups)
 
     def softened(self, graph: Graph) -> Membership:
         """Every likely community of each node. A placed node's probabilities sum to 1."""

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.config.reading import Layout, ReadOptions, TruthOptions
-from sbmcd.core.ids import canonical, lookalikes, numbered
+from sbmcd.core.graph import Graph
+from sbmcd.core.ids import canonical, lookalikes, numbered, positions
 from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.formats import annotated, label_layout, matrices
@@ -67,7 +68,7 @@ def read_labels(
     Communities are numbered in the order of their names, so numbers from 0 up stay as they are.
     """
     source = open_source(path, layout or Layout(), observer)
-    membership, names = _read_listing(source, column, per_line).by_name()
+    membership, names = read_listing(source, column, per_line).by_name()
     if twins := lookalikes(names):
         source.note(f"'{twins[0]}' and '{twins[1]}' look alike but are two communities.")
     if (blank := matches(names, _NO_VALUE)).any():
@@ -81,25 +82,30 @@ def read_truth(
     return read_labels(path, truth.truth_column, observer, truth.per_line, truth.layout(reading))
 
 
-def read_earlier(path: str, observer: Observer = SILENT) -> Membership:
+def read_known(source: Source, graph: Graph) -> Listing:
+    """A few rows cannot show whether the first is a header, but the graph's ids can."""
+    listing = read_listing(source)
+    if positions(pa.array(listing.sides[:1], pa.string()), graph.names).max(initial=-1) < 0:
+        return listing
+    return read_listing(replace(source, layout=replace(source.layout, header=False)))
+
+
+def under_own_numbers(listing: Listing, source: Source, flag: str) -> Membership:
     """Earlier assignments under their own community numbers, gaps and all."""
-    source = open_source(path, Layout(), observer)
-    return under_own_numbers(_read_listing(source, None, per_line=False), source)
-
-
-def under_own_numbers(listing: Listing, source: Source) -> Membership:
     if (bad := ~matches(listing.labels, r"|(-1|[0-9]{1,6})(\.0)?")).any():
         raise source.error(
             f"'{listing.labels[bad.argmax()].as_py()[:60]}' is not a community's number, from -1 "
-            "to 999999. Give --match the assignments that an earlier fit wrote.",
+            f"to 999999. Give {flag} the assignments that an earlier fit wrote.",
             None if listing.lines is None else listing.lines[bad.argmax()],
         )
     found, names = listing.by_name()
     numbers = names.cast(pa.int64()).to_numpy()
-    return Membership(found.ids, found.matrix.sign() @ one_hot(numbers), sides=found.sides)
+    return Membership(found.ids, found.matrix @ one_hot(numbers), sides=found.sides)
 
 
-def _read_listing(source: Source, column: str | None, per_line: bool | None) -> Listing:
+def read_listing(
+    source: Source, column: str | None = None, per_line: bool | None = False
+) -> Listing:
     if source.format == "h5ad":
         cells = annotated.cells_of(annotated.loaded(source))
         return _from_table(read_table(cells, label_layout.expected_table(column)), 0, column)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,10 +33,11 @@ def write_model(model: Model, file: BinaryIO) -> None:
         "settings": asdict(model.settings),
         "directed": model.directed,
         "sides": model.sides,
+        "groups": model.groups,
         "encoding": model.encoding,
         "ids": model.ids.to_pylist(),
     }
-    arrays: dict[str, np.ndarray] = {}
+    arrays = {} if model.answer is None else {"answer": model.answer.astype(np.int32)}
     for group, field in zip(STAGES, fields(model)[-len(STAGES) :], strict=True):
         arrays |= to_arrays(group, getattr(model, field.name))
     arrays["sbmcd"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -49,6 +50,15 @@ def read_model(path: str) -> Model:
         content = Path(path).read_bytes() if path != "-" else sys.stdin.buffer.read()
     except OSError as error:
         raise InputError(f"Cannot read the model '{path}': {error.strerror}.") from error
+    return model_in(content, path)
+
+
+def holds_model(content: bytes) -> bool:
+    """Safetensors begins with the length of a JSON header."""
+    return content[4:9] == b"\0\0\0\0{"
+
+
+def model_in(content: bytes, path: str) -> Model:
     try:
         arrays = safetensors.numpy.load(content)
         header = json.loads(arrays["sbmcd"].tobytes())
@@ -67,8 +77,9 @@ def read_model(path: str) -> Model:
             with suppress(InputError):  # It kept ids such as 1e+05 as they were spelt.
                 ids = as_plain_integers(Source(path), ids)
         stages = (from_arrays(group, arrays) for group in STAGES)
-        sides = tuple(header.get("sides") or ()) or None
-        return Model(settings, header["directed"], header["encoding"], ids, *stages, sides=sides)
+        sides, groups = (tuple(header.get(key) or ()) or None for key in ("sides", "groups"))
+        model = Model(settings, header["directed"], header["encoding"], ids, *stages)
+        return replace(model, sides=sides, groups=groups, answer=arrays.get("answer"))
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError) as error:

@@ -34,7 +34,8 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "node_inputs": (NodeInputs, "width mean spread table"),
     "start": (
         Start,
-        "labels columns local loyalty log_rates discriminant discriminant_weight checksum aversion",
+        "labels columns local loyalty log_rates discriminant discriminant_weight checksum "
+        "aversion held",
     ),
     "discriminant": (Discriminant, "smoothing slopes offsets"),
     "smoothing": (Smoothing, "stretch depths directional mean axes"),

@@ -38,6 +38,8 @@ class Context:
     edge_weights: np.ndarray | float = 1.0
     feature_weight: float = 1.0
     size_weight: float = 1.0
+    held: np.ndarray | None = None
+    """The nodes whose logits stand."""
 
     def messages(self, memberships: np.ndarray) -> np.ndarray:
         """The weight of each node's arcs to each community, and if directed, then from each."""
@@ -102,6 +104,9 @@ def mean_field(
             """A half step, since all nodes move at once. The odds take the messages' place."""
             own, odds = logits[rows], model.log_odds(context, into, rows)
             odds += anchor * np.maximum(own - _row_max(own), -SUREST)
+            if (held := context.held) is not None:
+                held = held[slice(*held.searchsorted([rows.start, rows.stop]))] - rows.start
+                odds[held] = own[held]
             moves = np.count_nonzero(odds.argmax(axis=1) != memberships[rows].argmax(axis=1))
             into[rows, : odds.shape[1]] = odds
             memberships[rows] += probabilities(odds)

@@ -29,13 +29,13 @@ def move_nodes(
     parents: np.ndarray | None = None,
     rng: np.random.Generator | None = None,
 ) -> np.ndarray:
-    """Labels from 0. Nodes labelled -1 are placed too, unless nothing leads to a community.
+    """Communities keep their numbers. Nodes labelled -1 are placed too, if anything leads to one.
 
     `points` are the features in a few dimensions. `held` marks the nodes that may not move.
     If the communities nest in `parents`, a node stays in its parent. With `rng` it draws its
     community by the odds, which is Gibbs sampling.
     """
-    labels = renumber(labels)
+    numbers, labels = np.flatnonzero(np.bincount(labels + 1)[1:]), renumber(labels)
     free = np.arange(len(labels)) if held is None else np.flatnonzero(~held)
     own_homes = np.zeros(len(labels), np.int64) if parents is None else parents.astype(np.int64)
     for _ in range(sweeps):
@@ -59,10 +59,10 @@ def move_nodes(
             *_count_terms(observed, labels),
             *_measurement_terms(observed, labels),
         )
-        labels = renumber(moved)
+        numbers, labels = numbers[np.flatnonzero(np.bincount(moved + 1)[1:])], renumber(moved)
         if moves <= _SETTLED * len(labels) and labels.min() >= 0:
             break
-    return labels
+    return np.append(numbers, -1)[labels]
 
 
 def _edge_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -35,6 +35,8 @@ class Target:
     """What a nat of the communities' entropy costs, as a share of the start's gain."""
     negative: sparse.csr_array | None = None
     """The strengths of the negative ties, if there are any."""
+    labels: np.ndarray | None = None
+    """Nodes x columns, if the user knows some nodes' groups: the weights of a cross-entropy."""
 
 
 @dataclass(frozen=True)

@@ -152,8 +152,11 @@ class Network:
         edge_loss = self._signed(loss_function(settings, graph), target, shard)
         if not isinstance(self.module, Correction):
             return edge_loss
-        known = torch.tensor(shard.own(target.components), device=self.device)
-        of_features = partial(feature_loss, components=known, graph=graph)
+        components = torch.tensor(shard.own(target.components), device=self.device)
+        of_features = partial(feature_loss, components=components, graph=graph)
+        known = None
+        if target.labels is not None:
+            known = torch.tensor(shard.own(target.labels), device=self.device)
         edges, weight = 1 - target.feature_share, FEATURE_LOSS_WEIGHT * target.feature_share
         with torch.no_grad():
             plain = loss_function(replace(settings, regularizer=0.0), graph)
@@ -166,6 +169,8 @@ class Network:
             loss = scale * edge_loss(memberships)
             if weight:
                 loss = loss + weight * of_features(memberships)
+            if known is not None:
+                loss = loss - graph.over_nodes(known * (memberships + 1e-6).log()).sum()
             return loss + target.entropy_price * entropy(memberships, graph)
 
         return objective

@@ -11,13 +11,13 @@ _EXAMPLES = 3
 def level_lines(facts: dict[str, Any]) -> list[str]:
     levels = [
         f"level {each['level']}, k = {each['k']:,}" + " (the answer)" * each["is_answer"]
-        for each in facts.get("levels") or ()
+        for each in facts["levels"] or ()
     ]
     return [f"Hierarchy: {'; '.join(levels)}."] if levels else []
 
 
 def known_lines(facts: dict[str, Any], examples: int = _EXAMPLES) -> list[str]:
-    if not (known := facts.get("known")):
+    if not (known := facts["known"]):
         return []
     given = f"Known: {counted(known['nodes'], 'node')} in {counted(known['groups'], 'group')}."
     if not (doubted := known["contradicted"]):
@@ -37,7 +37,7 @@ def suggestion(contradicted: dict[str, Any]) -> str:
 
 
 def change_lines(facts: dict[str, Any]) -> list[str]:
-    if not (changes := facts.get("changes")):
+    if not (changes := facts["changes"]):
         return []
     nodes = (
         f"Since the earlier answer, {counted(changes['kept'], 'node')} stayed and "

@@ -25,11 +25,16 @@ class Budget:
     in_pieces: bool
 
     @classmethod
-    def of(cls, observed: Observations) -> Self:
-        """A unit of work is an arc or a count. A node costs as much as 30."""
+    def of(cls, observed: Observations, brief: bool = False) -> Self:
+        """A unit of work is an arc or a count. A node costs as much as 30.
+
+        A `brief` search, which only checks an earlier answer, tries fewer resolutions.
+        """
         work = observed.edges.graph.links.nnz + 30 * len(observed)
         large = work > LARGE
         work += len(observed.counts.arrays[1]) if observed.counts else 0
         work += observed.measurements.values.size // 8 if observed.measurements else 0
         sweeps = int(np.clip(_SWEEP_WORK // work, 0, SWEEPS))
-        return cls(3, sweeps, 3.0, 24, True) if large else cls(6, sweeps, 2**0.5, 40, False)
+        if large:
+            return cls(3 - brief, sweeps, 3.0, 24, True)
+        return cls(6, sweeps // (1 + brief), 2.0 if brief else 2**0.5, 40, False)

@@ -38,12 +38,14 @@ class Partition:
     """-1 marks a node that nothing places."""
     searches: list[tuple[np.ndarray, Search]]
     """Those that the nodes were shared out among, each with its nodes; the main one first."""
+    whole: tuple[np.ndarray, Search]
+    """The same for all nodes together."""
     smoothed: tuple[Smoothing, np.ndarray] | None
     """The features' smoothing over the graph, and its points."""
 
     @cached_property
     def evidence(self) -> Evidence:
-        return self._evidence_of(self.labels)
+        return self.evidence_of(self.labels)
 
     @property
     def feature_share(self) -> float:
@@ -77,7 +79,7 @@ class Partition:
         """
         own = self.evidence
         allowed = SLACK * abs(own.fit) + trained * TOLERANCE * self.doubt * own.features
-        return self._evidence_of(labels).gain >= own.gain - allowed
+        return self.evidence_of(labels).gain >= own.gain - allowed
 
     def stabilities(self, members: sparse.csr_array, one_scale: bool) -> np.ndarray:
         """Of each column of nodes x communities. Nodes that no search saw count as stable."""
@@ -99,14 +101,14 @@ class Partition:
 
     def verdict(self, labels: np.ndarray) -> Verdict:
         divided = any(search.divides(labels[nodes]) for nodes, search in self.searches)
-        evidence = self._evidence_of(labels) if divided else self._of_components(labels)
+        evidence = self.evidence_of(labels) if divided else self._of_components(labels)
         return Verdict(evidence, divided, self.searches[0][1].view)
 
     def _of_components(self, labels: np.ndarray) -> Evidence:
         terms = (each.observed.evidence(renumber(labels[nodes])) for nodes, each in self.searches)
         return sum(terms, Evidence())
 
-    def _evidence_of(self, labels: np.ndarray) -> Evidence:
+    def evidence_of(self, labels: np.ndarray) -> Evidence:
         terms = (search.evidence(renumber(labels[nodes])) for nodes, search in self.searches)
         return sum(terms, Evidence())
 
@@ -117,7 +119,11 @@ def verdict_on(prepared: Prepared, labels: np.ndarray) -> Verdict:
 
 
 def find_partition(
-    prepared: Prepared, settings: Settings, rng: np.random.Generator, observer: Observer
+    prepared: Prepared,
+    settings: Settings,
+    rng: np.random.Generator,
+    observer: Observer,
+    brief: bool = False,
 ) -> Partition:
     general, smoothed = settings.structure == "general", None
     if prepared.scaling:
@@ -127,7 +133,9 @@ def find_partition(
     def search_of(kept: np.ndarray) -> Search:
         search = _search(prepared.among(kept), smoothed[1][kept] if smoothed else None)
         sides = prepared.graph.second[kept] if general and prepared.graph.sides else None
-        return replace(search, general=general, rng=rng, observer=observer, sides=sides)
+        return replace(
+            search, general=general, rng=rng, observer=observer, sides=sides, brief=brief
+        )
 
     placeable = prepared.graph.linked | prepared.described
     nodes, whole = np.flatnonzero(placeable), search_of(placeable)
@@ -147,7 +155,8 @@ def find_partition(
 
     labels = np.full(prepared.graph.nodes, -1)
     labels[nodes] = sized(whole, inferred, settings)
-    return Partition(labels, [(nodes, whole)] if whole.chosen_from else searches, smoothed)
+    searches = [(nodes, whole)] if whole.chosen_from else searches
+    return Partition(labels, searches, (nodes, whole), smoothed)
 
 
 def _search(prepared: Prepared, smoothed: np.ndarray | None) -> Search:

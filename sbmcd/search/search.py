@@ -51,6 +51,7 @@ class Search:
     """What that answer was chosen from."""
     sides: np.ndarray | None = None
     """Marks a two-mode graph's second side, where no block may hold nodes of both."""
+    brief: bool = False
 
     @cached_property
     def undivided(self) -> np.ndarray:
@@ -214,7 +215,8 @@ class Search:
     def _refined(self, labels: np.ndarray, by_graph: bool, sweeps: int) -> np.ndarray:
         if self.general and not by_graph:
             return general_blocks(self.observed, labels, sweeps)
-        return move_nodes(self.observed, labels, sweeps or int(labels.min() < 0), self.features)
+        sweeps = sweeps or int(labels.min() < 0)
+        return renumber(move_nodes(self.observed, labels, sweeps, self.features))
 
     def _within_components(self, labels: np.ndarray) -> np.ndarray:
         return crossed(labels, self.undivided) if self.undivided.any() else renumber(labels)
@@ -225,7 +227,7 @@ class Search:
 
     @cached_property
     def budget(self) -> Budget:
-        return Budget.of(self.observed)
+        return Budget.of(self.observed, self.brief)
 
     @property
     def _directed(self) -> bool:

@@ -21,7 +21,7 @@ def sized(search: Search, inferred: Callable[[], np.ndarray], settings: Settings
     check_room(settings.k or 1, settings.min_size, nodes)
 
     def exactly(k: int, across_components: bool = True) -> np.ndarray:
-        return _without_small(search, search.exactly(k, across_components), settings.min_size)
+        return without_small(search, search.exactly(k, across_components), settings.min_size)
 
     if settings.k:
         for asked in range(settings.k, min(2 * settings.k, settings.k + _FURTHER_TRIES, nodes) + 1):
@@ -37,7 +37,7 @@ def sized(search: Search, inferred: Callable[[], np.ndarray], settings: Settings
         extra = round((labels.max() + 2 - fewest) * settings.resolution) - 1
         labels = exactly(int(np.clip(fewest + extra, fewest, nodes)), False)
     else:
-        labels = _without_small(search, labels, settings.min_size)
+        labels = without_small(search, labels, settings.min_size)
     if labels.max() < 0:
         raise InputError(
             f"No connected component has {settings.min_size:,} nodes. Lower --min-size."
@@ -53,7 +53,7 @@ def check_room(k: int, min_size: int, nodes: int) -> None:
         )
 
 
-def _without_small(search: Search, labels: np.ndarray, min_size: int) -> np.ndarray:
+def without_small(search: Search, labels: np.ndarray, min_size: int) -> np.ndarray:
     """The smallest communities end first, a quarter at a time, and their nodes move elsewhere."""
     if search.sides is not None and labels.max() > 0:
         if (smaller := np.bincount(search.undivided).min()) < min_size:
@@ -74,6 +74,5 @@ def _without_small(search: Search, labels: np.ndarray, min_size: int) -> np.ndar
         if not len(small):  # Communities span components, and each is the largest of one.
             largest = np.full(len(labels), sizes.argmax())
         moved = move_nodes(search.observed, kept, SWEEPS, search.features, held=~ended)
-        moved = np.append(np.unique(kept[kept >= 0]), -1)[moved]
         labels = renumber(np.where(ended & (moved < 0), largest, moved))
     return labels

@@ -159,7 +159,10 @@ def pins(
     while True:
         held = np.where(pinned >= 0, pinned, labels)
         sizes = np.bincount(held[held >= 0], minlength=asked)
-        short = (sizes < settings.min_size) & ((sizes > 0) | bool(asked))
+        least: np.ndarray | int = settings.min_size
+        if start is not None:  # A known group may be smaller.
+            least = np.minimum(np.bincount(start + 1)[1 : len(sizes) + 1], least)
+        short = (sizes < least) & ((sizes > 0) | bool(asked))
         if not short.any():
             return pinned
         if start is not None:

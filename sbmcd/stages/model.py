@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sbmcd.config.fit import Settings
 from sbmcd.core.assignment import Assignment
+from sbmcd.core.guide import UNGUIDED, Guide
 from sbmcd.core.sides import Sides
 from sbmcd.preprocess.preparation import Preparation
 from sbmcd.search.partition import Verdict
@@ -31,6 +32,10 @@ class Model:
     """The nodes of the fit. Arrays with an entry per node follow this order."""
     sides: Sides | None = field(default=None, kw_only=True)
     """Of a two-mode graph."""
+    groups: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """If some nodes were known, the name of each community's group, or an empty one."""
+    answer: np.ndarray | None = field(default=None, kw_only=True)
+    """The strongest community of each node of the fit. Format 1 lacks it."""
     preparation: Preparation
     labelling: Labelling
     start: Start | None = None
@@ -58,17 +63,20 @@ class Result:
     seconds: dict[str, float]
     stabilities: np.ndarray | None = None
     """Of each community, if a search proposed them."""
+    contradicted: dict[int, str | None] = field(default_factory=dict)
+    """For each known node that the data would put elsewhere, that group; None for a new one."""
+    guide: Guide = UNGUIDED
     agreement: float | None = None
     """The mean NMI between the trials, if there were several."""
 
     def reordered(self, order: np.ndarray) -> Self:
         """With `order[i]` as community i, in the model too. -1 leaves the number i unused."""
         model, membership = self.model, self.membership.reordered(order)
-        if model.levels:
-            model = replace(model, levels=model.levels.reordered(order))
+        if stage := model.levels:
+            model = replace(model, levels=stage.reordered(order))
             if membership.levels is not None:
                 levels = membership.levels.copy()
-                levels[:, model.levels.answer] = membership.labels
+                levels[:, stage.answer] = membership.labels
                 membership = replace(membership, levels=levels)
         else:
             numbers = np.append(model.labelling.order, -1)[order]

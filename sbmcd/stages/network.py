@@ -8,6 +8,7 @@ import numpy as np
 
 from sbmcd.compute.products import scaled
 from sbmcd.config.fit import Settings
+from sbmcd.constants import VOTED_LOSS_WEIGHT
 from sbmcd.core.guide import UNGUIDED, Guide
 from sbmcd.core.membership import one_hot
 from sbmcd.core.observer import SILENT, Observer
@@ -101,6 +102,7 @@ def plain_inputs(prepared: Prepared, settings: Settings, nodes_of_fit: int) -> I
 def training_data(
     prepared: Prepared,
     inputs: Inputs,
+    held: np.ndarray,
     balance: tuple[float, float],
     job: Job,
     rng: np.random.Generator,
@@ -111,8 +113,9 @@ def training_data(
     """
     arcs, components, negative = prepared.adjacency, prepared.components, prepared.negative
     damping = np.maximum(prepared.degrees, 1e-9) ** -0.5
+    around, own = inputs.start
+    known = np.isin(np.arange(len(own)), held)
     if is_large(prepared.links):
-        around, own = inputs.start
         groups = np.where(own.any(axis=1), own.argmax(axis=1), -1)
         ties = inputs.links if negative is None else inputs.links + negative
         sample = job.team.led(lambda: TrainingSample.of(ties, groups, around, rng), rng)
@@ -120,7 +123,11 @@ def training_data(
             nodes, arcs = sample.nodes, among
             links = sample.arcs(inputs.links)
             inputs = Inputs(inputs.values[nodes], links, (around[nodes], own[nodes]))
-            components, damping = components[nodes], damping[nodes]
+            components, damping, known = components[nodes], damping[nodes], known[nodes]
             negative = None if negative is None else sample.arcs(negative)
     damped = scaled(arcs, damping, damping)
-    return inputs, Target(damped / damped.data.mean(), components, *balance, negative)
+    labels = None
+    if len(held):
+        weights = known / max(known.sum(), 1) + VOTED_LOSS_WEIGHT / len(known)
+        labels = np.sign(inputs.start[1]) * weights.astype(np.float32)[:, None]
+    return inputs, Target(damped / damped.data.mean(), components, *balance, negative, labels)

@@ -29,7 +29,11 @@ class Refinement:
 
     @classmethod
     def fit(
-        cls, prepared: Prepared, logits: np.ndarray, feature_share: float
+        cls,
+        prepared: Prepared,
+        logits: np.ndarray,
+        feature_share: float,
+        held: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """Also gives what `apply` would."""
         balance = (1 - feature_share) ** EDGE_POWER, feature_share / 2
@@ -37,15 +41,18 @@ class Refinement:
             _context(prepared, *balance),
             feature_weight=FEATURE_WEIGHT * feature_share,
             size_weight=1 - feature_share,
+            held=held,
         )
         odds, steps = mean_field(context, logits)
         rates, slopes, offsets = map(np.stack, zip(*map(astuple, steps), strict=True))
         return cls(rates, slopes, offsets, *balance), _softened(odds)
 
-    def apply(self, prepared: Prepared, logits: np.ndarray) -> np.ndarray:
+    def apply(
+        self, prepared: Prepared, logits: np.ndarray, held: np.ndarray | None = None
+    ) -> np.ndarray:
         """Soft memberships, nodes x columns."""
         steps = list(map(BlockModel, self.log_rates, self.slopes, self.offsets, strict=True))
-        context = _context(prepared, self.edge_weight, self.damping)
+        context = replace(_context(prepared, self.edge_weight, self.damping), held=held)
         return _softened(mean_field(context, logits, steps)[0])
 
 

@@ -23,6 +23,7 @@ from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.smoothing import Smoothing
 from sbmcd.search.partition import Partition
 
+_SURE = 100.0
 _ROUNDNESS = 0.3
 _MOST_CELLS = 20_000_000
 """Nodes x communities, up to which features or general blocks get a column for each community."""
@@ -38,6 +39,13 @@ class Started:
     """Nodes x columns: from the neighbours' labels and the smoothed features."""
     own: np.ndarray
     """Nodes x columns: for the node's own label. Training hides a part of them."""
+    held: np.ndarray
+    """The nodes whose group the user gave, in order."""
+
+    def holding(self, logits: np.ndarray) -> np.ndarray:
+        """These logits, changed in place to be sure of the held nodes."""
+        logits[self.held] = _SURE * np.sign(self.own[self.held])
+        return logits
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,8 @@ class Start:
     """Of the graph of the fit."""
     aversion: float | None = None
     """The log odds that a negative tie takes from its other end's community, if the fit had any."""
+    held: np.ndarray | None = None
+    """The nodes of the fit whose group the user gave."""
 
     @classmethod
     def fit(cls, prepared: Prepared, partition: Partition, assortative: bool) -> Self:
@@ -107,12 +117,13 @@ class Start:
     def apply(self, prepared: Prepared) -> Started:
         """A new node takes its neighbours' label, or failing that the one that its features say."""
         own, links = np.append(self.labels, -1)[prepared.known], prepared.links
-        labels, logits = spread(links, own), np.float32(0)
+        labels, logits, kin = spread(links, own), np.float32(0), True
         if (discriminant := self.discriminant) and _checksum(prepared) != self.checksum:
             points = discriminant.smoothing.apply(prepared.components, links)
             guessed = np.where(prepared.informed, discriminant.labels(points), -1)
             if _are_other_nodes(prepared, labels, guessed):
                 own = labels = np.full(len(labels), -1)
+                kin = False
             if self.discriminant_weight:
                 odds = points @ discriminant.slopes + discriminant.offsets
                 logits = self.discriminant_weight * odds * (own < 0)[:, None]
@@ -124,7 +135,9 @@ class Start:
             heard = NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
             logits = logits - self.aversion * heard * foes.surplus(self.members(labels).toarray())
         logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
-        return Started(labels, logits, (np.float32(self.loyalty) * self.members(own)).toarray())
+        held = np.flatnonzero(np.isin(prepared.known, () if self.held is None else self.held) & kin)
+        loyal = (np.float32(self.loyalty) * self.members(own)).toarray()
+        return Started(labels, logits, loyal, held)
 
     def members(self, labels: np.ndarray) -> sparse.csr_array:
         """Nodes x columns."""

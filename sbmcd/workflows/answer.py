@@ -1,23 +1,38 @@
 """The default's last step: from the network's beliefs to the answer that was asked for."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from sbmcd.core.assignment import Assignment
-from sbmcd.core.membership import by_size, one_hot
+from sbmcd.core.guide import Known
+from sbmcd.core.membership import by_size, one_hot, strongest
 from sbmcd.errors import InputError
 from sbmcd.metrics.succession import continued, successors
 from sbmcd.preprocess.preparation import Prepared
+from sbmcd.search.known import preferred
 from sbmcd.search.levels import Nesting
-from sbmcd.search.partition import Partition
+from sbmcd.search.partition import Partition, Verdict
 from sbmcd.stages.labelling import Beliefs, Labelling
 from sbmcd.stages.levels import Levels
 from sbmcd.stages.network import Job
 
 
+@dataclass(frozen=True)
+class Answer:
+    """The last two stages, and their part of a `Result`."""
+
+    labelling: Labelling
+    levels: Levels | None
+    membership: Assignment
+    verdict: Verdict
+    stabilities: np.ndarray
+    contradicted: dict[int, str | None]
+
+
 def fit_answer(
     beliefs: Beliefs, partition: Partition, job: Job, rng: np.random.Generator
-) -> tuple[Labelling, Levels | None, Assignment, np.ndarray]:
-    """The last two stages, what they give, and the stability of each of its communities."""
+) -> Answer:
     settings, prepared, labels = job.settings, beliefs.prepared, beliefs.labels
     stabilities = partition.stabilities(one_hot(labels), one_scale=True)
     accuracy = partition.accuracy(labels, stabilities, rng)
@@ -26,13 +41,30 @@ def fit_answer(
     if settings.has_levels:
         levels = _levels(prepared, found.labels, partition, job, rng)
         found = levels.apply(prepared, found, settings.hierarchy)
-    if settings.level:
-        return labelling, levels, found, partition.stabilities(found.matrix, one_scale=True)
-    # A community that was split off or added may come back at any scale.
-    same = np.append(stabilities, -1)[continued(one_hot(labels), found.matrix)]
-    if (same < 0).any():
-        same = np.where(same < 0, partition.stabilities(found.matrix, one_scale=False), same)
-    return labelling, levels, found, same
+
+    stabilities = np.append(stabilities, -1)[continued(one_hot(labels), found.matrix)]
+    if (stabilities < 0).any():  # What was split off or added may come back at any scale.
+        others = partition.stabilities(found.matrix, one_scale=bool(settings.level))
+        stabilities = np.where(stabilities < 0, others, stabilities)
+    contradicted = {}
+    if known := job.guide.known:
+        found = replace(found, groups=_group_names(found, labels, known))
+        names, moved = dict(enumerate(known.names)), preferred(partition, labels, known.groups)
+        contradicted = {
+            int(at): names.get(moved[at])
+            for at in np.flatnonzero(moved != labels)
+            if known.groups[at] >= 0
+        }
+    verdict = partition.verdict(found.labels)
+    return Answer(labelling, levels, found, verdict, stabilities, contradicted)
+
+
+def _group_names(found: Assignment, labels: np.ndarray, known: Known) -> tuple[str, ...]:
+    """The start's first communities are the groups. A part of one has its name too."""
+    names, shared = dict(enumerate(known.names)), found.matrix.sign().T @ one_hot(labels)
+    sources = strongest(shared.tocsr())
+    unions = (not found.overlapping) & (np.diff(shared.tocsr().indptr) > 1)
+    return tuple(names.get(source, "") for source in np.where(unions, -1, sources).tolist())
 
 
 def _levels(

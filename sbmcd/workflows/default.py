@@ -11,13 +11,14 @@ from sbmcd.model.cores import without_twins
 from sbmcd.model.mean_field import probabilities
 from sbmcd.preprocess.preparation import Preparation, Prepared
 from sbmcd.preprocess.weights import Tempering
-from sbmcd.search.partition import Partition, find_partition
+from sbmcd.search.partition import Partition
 from sbmcd.stages.labelling import Beliefs, infers_cover
 from sbmcd.stages.model import Model, Result
 from sbmcd.stages.network import Job, TrainedNetwork, Training, started_inputs, training_data
 from sbmcd.stages.refinement import Refinement
 from sbmcd.stages.start import Start, Started
 from sbmcd.workflows.answer import fit_answer
+from sbmcd.workflows.guided import guided_partition
 from sbmcd.workflows.predict import encoding_of
 
 
@@ -31,7 +32,7 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
         given = preparation.apply(graph, np.arange(graph.nodes))
 
     with observer.stage("Finding a start"):
-        partition = cache(lambda: find_partition(given, settings, rng, observer))
+        partition = cache(lambda: guided_partition(given, job, rng))
         balance, spread = led(lambda: (partition().balance, partition().weight_spread), rng)
         preparation = replace(preparation, tempering=Tempering.fit(graph.adjacency, spread))
         prepared = preparation.reweighted(given)
@@ -49,23 +50,23 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
 
     with observer.stage("Assigning"):
         beliefs = Beliefs(prepared, memberships, start, started.labels)
-        labelling, levels, membership, stabilities = led(
-            lambda: fit_answer(beliefs, partition(), job, rng)
-        )
-        verdict = led(lambda: partition().verdict(membership.labels))
+        answer = led(lambda: fit_answer(beliefs, partition(), job, rng))
     seconds["assign"] = time.perf_counter() - began
 
-    stages = preparation, labelling, start, network if kept else None, None, refinement, levels
-    model = Model(settings, graph.directed, encoding_of(graph), graph.ids, *stages)
-    return Result(
-        membership, model, verdict, training.device, training.losses, seconds, stabilities
-    )
+    stages = preparation, answer.labelling, start, network if kept else None, None, refinement
+    model = Model(settings, graph.directed, encoding_of(graph), graph.ids, *stages, answer.levels)
+    run = answer.verdict, training.device, training.losses, seconds
+    return Result(answer.membership, model, *run, answer.stabilities, answer.contradicted)
 
 
 def _start(prepared: Prepared, partition: Partition, job: Job) -> Start:
     if infers_cover(prepared, job.settings):
         partition = replace(partition, labels=without_twins(prepared.links, partition.labels))
-    return Start.fit(prepared, partition, job.settings.structure == "assortative")
+    start, known = (
+        Start.fit(prepared, partition, job.settings.structure == "assortative"),
+        job.guide.known,
+    )
+    return replace(start, held=np.flatnonzero(known.groups >= 0)) if known else start
 
 
 def _train(
@@ -80,7 +81,7 @@ def _train(
     if not job.settings.uses_network:
         return None, Training(), None
     inputs = started_inputs(prepared, start, started)
-    data = training_data(prepared, inputs, balance, job, rng)
+    data = training_data(prepared, inputs, started.held, balance, job, rng)
     network, training = TrainedNetwork.fit(*data, started.own.shape[1], job, rng)
     return network, training, network.apply(inputs, replace(job, device="cpu"))
 
@@ -103,9 +104,10 @@ def _refine(
     may_refine = job.settings.refine and prepared.negative is None
     for logits in [untrained] if trained is None else [trained, untrained]:
         for refines in [True, False] if may_refine else [False]:
-            refinement, memberships = None, probabilities(logits)
+            refinement, memberships = None, probabilities(started.holding(logits))
             if refines:
-                refinement, memberships = Refinement.fit(prepared, logits, partition.feature_share)
+                share = partition.feature_share
+                refinement, memberships = Refinement.fit(prepared, logits, share, started.held)
             labels = Beliefs(prepared, memberships, start, started.labels).labels
             if partition.holds(labels, trained=logits is trained):
                 return logits is trained, refinement, memberships

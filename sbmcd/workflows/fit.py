@@ -9,9 +9,12 @@ from sbmcd.catalog import LOSSES
 from sbmcd.compute.threads import on_machine
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.core.graph import Graph
+from sbmcd.core.guide import UNGUIDED, Guide
+from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
+from sbmcd.metrics.succession import successors
 from sbmcd.neural.inputs import Validation
 from sbmcd.neural.team import ALONE, Team
 from sbmcd.stages.model import Result
@@ -56,10 +59,10 @@ def fit(
     observer: Observer = SILENT,
     validation: Validation | None = None,
     team: Team = ALONE,
+    guide: Guide = UNGUIDED,
 ) -> Result:
-    """With several trials, the result is the one that agrees best with the others."""
     check(graph, settings, machine, team)
-    job = Job(settings, machine.device, team, observer, validation)
+    job = Job(settings, machine.device, team, observer, validation, guide)
     recipe = fit_from_start if settings.has_start else fit_from_scratch
     if not graph.edges:
         observer.note("With no edges, each node is linked to its nearest in features.")
@@ -67,8 +70,16 @@ def fit(
         observer.note(note)
     with on_machine(machine, team):
         seeds = range(settings.seed, settings.seed + settings.trials)
-        results = [recipe(graph, job, np.random.default_rng(seed)) for seed in seeds]
-    results = [replace(each, model=replace(each.model, sides=graph.sides)) for each in results]
+        result = _most_typical([recipe(graph, job, np.random.default_rng(seed)) for seed in seeds])
+    if guide.earlier:
+        result = _numbered_like(guide.earlier.communities, result, observer)
+    found = result.membership
+    model = replace(result.model, sides=graph.sides, groups=found.groups, answer=found.labels)
+    return replace(result, model=model, guide=guide)
+
+
+def _most_typical(results: list[Result]) -> Result:
+    """The trial that agrees best with the others."""
     if len(results) == 1:
         return results[0]
     labels = [result.membership.labels for result in results]
@@ -78,3 +89,13 @@ def fit(
     typical = results[alike.sum(axis=1).argmax()]
     seconds = {stage: sum(each.seconds[stage] for each in results) for stage in typical.seconds}
     return replace(typical, seconds=seconds, agreement=alike.sum() / (alike.size - len(alike)))
+
+
+def _numbered_like(earlier: Membership, result: Result, observer: Observer) -> Result:
+    order = successors(earlier.matrix, result.membership.matrix)
+    kept = np.count_nonzero(order[: len(earlier.sizes)] >= 0)
+    observer.note(
+        f"Communities that keep an earlier number: {kept:,}; "
+        f"with a new one: {np.count_nonzero(order >= 0) - kept:,}."
+    )
+    return result.reordered(order)

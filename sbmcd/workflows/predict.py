@@ -40,11 +40,15 @@ def predict(
                 observer.note("A model without a start predicts from the positive ties alone.")
             logits = plain_outputs(model, prepared, job)
             logits = model.prototypes.apply(logits) if model.prototypes else logits
+        logits, held = (started.holding(logits), started.held) if started else (logits, None)
         refinement = model.refinement
-        memberships = refinement.apply(prepared, logits) if refinement else probabilities(logits)
+        memberships = (
+            refinement.apply(prepared, logits, held) if refinement else probabilities(logits)
+        )
         beliefs = Beliefs(prepared, memberships, model.start, started.labels if started else None)
         found = model.labelling.apply(beliefs, settings := model.settings)
-        return model.levels.apply(prepared, found, settings.hierarchy) if model.levels else found
+        found = model.levels.apply(prepared, found, settings.hierarchy) if model.levels else found
+        return replace(found, groups=model.groups)
 
 
 def encoding_of(graph: Graph) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ import numpy as np
 from sbmcd import __version__
 from sbmcd.constants import STABLE
 from sbmcd.core.graph import Graph
+from sbmcd.metrics.changes import Changes
 from sbmcd.metrics.profiles import profiles
 from sbmcd.metrics.structure import description_length, description_saving, modularity
 from sbmcd.stages.model import Result
@@ -19,6 +20,7 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
     saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
     codes, general = result.model.prototypes, result.model.settings.structure == "general"
+    earlier = result.guide.earlier
     stability, stabilities = None, [None] * len(membership.sizes)
     if result.stabilities is not None:
         stability = float(np.average(result.stabilities, weights=membership.sizes))
@@ -44,6 +46,8 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "stability": stability,
         "stable": None if stability is None else stability >= STABLE,
         "levels": _levels(result),
+        "known": _known(graph, result),
+        "changes": Changes.between(earlier, membership).plain() if earlier else None,
         "agreement": result.agreement,
         "start": verdict.view,
         "device": result.device,
@@ -57,6 +61,17 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
             for each in profiles(graph, membership, general)
         ],
     }
+
+
+def _known(graph: Graph, result: Result) -> dict[str, Any] | None:
+    if (known := result.guide.known) is None:
+        return None
+    contradicted = [
+        {"node": graph.names[at].as_py(), "label": known.names[known.groups[at]], "suggested": name}
+        for at, name in result.contradicted.items()
+    ]
+    nodes = int(np.count_nonzero(known.groups >= 0))
+    return {"nodes": nodes, "groups": len(known.names), "contradicted": contradicted}
 
 
 def _levels(result: Result) -> list[dict[str, Any]] | None:
