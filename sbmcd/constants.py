@@ -55,8 +55,20 @@ STRAY = 0.25
 """A component under this share of the largest one's size is searched apart from it."""
 LEVEL_CLOSENESS = 3.0
 """A level stands for a candidate by this power of their ARI."""
-STABLE = 0.75
+STABLE = 0.8
 """Below this stability the verdict calls the borders arbitrary."""
+
+# Overlap
+JOIN_SHAPE = 10.0
+"""Of the Gamma spread in how many links a node has to a further community of its own."""
+JOIN_FEATURE_WEIGHT = 0.3
+"""The features' log odds of such a membership count this much."""
+CORE_DENSITY = 0.5
+"""A core has this share of its pairs linked, in a community that has less."""
+CORE_SHARE = 0.4
+"""This share of its members' links stays inside it."""
+FALSE_CORES = 0.3
+"""The false discovery rate that cores are held to."""
 
 # What the user knows
 SPREAD_WEIGHT = 0.3

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from sbmcd.model.cores import Cores
 from sbmcd.preprocess.components import Components
 from sbmcd.preprocess.node_inputs import NodeInputs
 from sbmcd.preprocess.preparation import Preparation
 from sbmcd.preprocess.scaling import Scaling
 from sbmcd.preprocess.smoothing import Smoothing
 from sbmcd.preprocess.weights import Tempering
+from sbmcd.stages.affiliation import Affiliation
 from sbmcd.stages.labelling import Labelling
 from sbmcd.stages.levels import Levels
 from sbmcd.stages.network import TrainedNetwork
+from sbmcd.stages.node_sets import NodeSets
 from sbmcd.stages.prototypes import Prototypes
 from sbmcd.stages.refinement import Refinement
 from sbmcd.stages.start import Discriminant, Start
@@ -43,9 +44,11 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "parameters": (dict, ""),
     "prototypes": (Prototypes, "directions effective_dimensions"),
     "refinement": (Refinement, "log_rates slopes offsets edge_weight damping"),
-    "labelling": (Labelling, "order pinned cores sharpness"),
+    "labelling": (Labelling, "order pinned cores sharpness affiliation given"),
     "levels": (Levels, "cells parents paths answer centres"),
-    "cores": (Cores, "starts members"),
+    "cores": (NodeSets, "starts members"),
+    "given": (NodeSets, "starts members"),
+    "affiliation": (Affiliation, "first second"),
 }
 """Each group's class, and a name for each of its fields in order. A name may be another group's."""
 

@@ -25,7 +25,7 @@ def successors(earlier: sparse.csr_array, later: sparse.csr_array) -> np.ndarray
     communities, chosen = min_weight_full_bipartite_matching(choices, maximize=True)
     paired, order = chosen < numbers, np.full(numbers, -1)
     order[chosen[paired]] = communities[paired]
-    return np.concatenate([order, communities[~paired]])
+    return np.concatenate([order, communities[~paired & (later.sum(axis=0) > 0)]])
 
 
 def continued(earlier: sparse.csr_array, later: sparse.csr_array) -> np.ndarray:

@@ -7,6 +7,7 @@ from sbmcd.constants import LEAST_GAIN, LEVEL_CLOSENESS, NAMING_SHARE
 from sbmcd.core.membership import renumber
 from sbmcd.model.evidence import Observations, naming_cost
 from sbmcd.model.moves import move_nodes
+from sbmcd.search.candidates import entropy
 from sbmcd.search.nesting import coarsened, completed, majorities, refined
 from sbmcd.search.pool import Pool
 from sbmcd.search.search import Search
@@ -62,7 +63,8 @@ def _covering(pool: Pool) -> list[int]:
 def _worth(observed: Observations, levels: list[np.ndarray]) -> np.ndarray:
     """The nats that each level but the first adds to the others, less the cost of naming it.
 
-    Two nodes are linked at the rate of the finest level that holds both.
+    Two nodes are linked at the rate of the finest level that holds both. Weights and features
+    count as far as they gain more than the two adjoining levels would lead one to expect.
     """
     edges, levels = observed.edges, [*levels, np.arange(len(observed))]
     price = edges.graph.price(1.0) if edges else 0.0
@@ -71,13 +73,18 @@ def _worth(observed: Observations, levels: list[np.ndarray]) -> np.ndarray:
     seen, room = -np.diff(inside), np.maximum(-np.diff(expected), 1e-9)
     apart = rel_entr(seen, room)
     of_edges = apart[:-1] + apart[1:] - rel_entr(seen[:-1] + seen[1:], room[:-1] + room[1:])
-    of_rest = [each.weights + each.features for each in map(observed.evidence, levels[:-1])]
+    rest = [each.weights + each.features for each in map(observed.evidence, levels[:-1])]
+    entropies = [entropy(np.bincount(each)) for each in levels[:-1]]
+    without = [
+        np.interp(entropies[at], entropies[at - 1 : at + 2 : 2], rest[at - 1 : at + 2 : 2])
+        for at in range(1, len(rest))
+    ]
     naming = [
         naming_cost(majorities(children, own), majorities(children, parents))
         for parents, own, children in zip(levels, levels[1:], levels[2:], strict=False)
     ]
     of_rate = np.log1p(seen[1:]) / 2
-    return of_edges + np.diff(of_rest).clip(0) - NAMING_SHARE * np.array(naming) - of_rate
+    return of_edges + (rest[1:] - np.maximum(without, rest[:-1])).clip(0) - NAMING_SHARE * np.array(naming) - of_rate
 
 
 def _settled(search: Search, parents: np.ndarray, labels: np.ndarray, min_size: int) -> np.ndarray:

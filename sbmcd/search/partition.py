@@ -134,7 +134,13 @@ def find_partition(
         search = _search(prepared.among(kept), smoothed[1][kept] if smoothed else None)
         sides = prepared.graph.second[kept] if general and prepared.graph.sides else None
         return replace(
-            search, general=general, rng=rng, observer=observer, sides=sides, brief=brief
+            search,
+            general=general,
+            rng=rng,
+            observer=observer,
+            sides=sides,
+            brief=brief,
+            for_cover=settings.overlap,
         )
 
     placeable = prepared.graph.linked | prepared.described

@@ -24,8 +24,11 @@ class Choice:
     doubt: float
 
 
-def choose(pool: Pool, gains: np.ndarray | None = None) -> Choice:
-    """`gains` stand in for the candidates' own."""
+def choose(pool: Pool, gains: np.ndarray | None = None, doubts: bool = True) -> Choice:
+    """`gains` stand in for the candidates' own.
+
+    A cover is chosen without `doubts`: nodes that the searches disagree on can be in both.
+    """
     gains = pool.gains if gains is None else gains
     peak = gains.argmax()
     if gains[peak] <= 0:
@@ -34,7 +37,7 @@ def choose(pool: Pool, gains: np.ndarray | None = None) -> Choice:
     again = np.where(pool.owners == pool.owners[peak], gains > 1 - 1e-9, pool.alike[peak] >= SAME)
     if np.count_nonzero(again) > 1:
         return Choice(pool.candidates[peak], float(agreement[peak]), 0.0)
-    doubt = 1 - agreement[gains >= PEAK].max()
+    doubt = doubts * (1 - agreement[gains >= PEAK].max())
     worth = np.log(gains) + AGREEMENT_POWER * np.log(agreement)
     worth -= PRICE_OF_DOUBT * doubt * pool.entropies
     worth[gains < LEAST_GAIN] = -np.inf

@@ -52,6 +52,7 @@ class Search:
     sides: np.ndarray | None = None
     """Marks a two-mode graph's second side, where no block may hold nodes of both."""
     brief: bool = False
+    for_cover: bool = False
 
     @cached_property
     def undivided(self) -> np.ndarray:
@@ -92,7 +93,7 @@ class Search:
         """Candidates of all scales. A large graph gets k-means only if Leiden leaves doubt."""
 
         def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
-            judge = partial(self._judged, view.name, by_graph, self.budget.sweeps)
+            judge = partial(self.judged, view.name, by_graph, self.budget.sweeps)
             if by_graph:
                 return by_leiden(view.units(rng), judge, self.budget.step, rng)
             most = min(self.budget.clusters, len(self.observed) // 2)
@@ -116,8 +117,8 @@ class Search:
         if not self.divisible:
             return self.undivided
         pool = self.chosen_from = self.pool
-        choice, baseline = choose(pool), self._baseline
-        best = self._taken(choice, self._judged)
+        choice, baseline = choose(pool, doubts=not self.for_cover), self._baseline
+        best = self._taken(choice, self.judged)
         if best.evidence.total > baseline.total:
             return best.labels
         gains = best.evidence.gain > baseline.gain
@@ -163,7 +164,7 @@ class Search:
     def candidate(self, labels: np.ndarray, view: str = "", by_graph: bool = True) -> Candidate:
         return Candidate(labels.astype(np.int32), self.observed.evidence(labels), view, by_graph)
 
-    def _judged(self, view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
+    def judged(self, view: str, by_graph: bool, sweeps: int, labels: np.ndarray) -> Candidate:
         labels = self._within_components(self._refined(labels, by_graph, sweeps))
         return self.candidate(labels, view, by_graph)
 

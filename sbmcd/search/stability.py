@@ -1,5 +1,7 @@
 """How much of each community comes back in the other searches, and on resampled edges."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -39,7 +41,8 @@ def stabilities(search: Search, members: sparse.csr_array, one_scale: bool) -> n
         np.maximum(best := found[pool.owners[at]], overlaps(pool.candidates[at]), out=best)
     remakes = [each.resampled for each in offers if each.resampled and one_scale]
     tasks = list(zip(remakes, np.random.default_rng(0).spawn(len(remakes)), strict=True))
-    again = in_threads(lambda task: search.candidate(task[0](task[1])), tasks)
+    judged = partial(search.judged, "", True, search.budget.sweeps)
+    again = in_threads(lambda task: judged(task[0](task[1])), tasks)
     shares = np.array([each.evidence.gain for each in again]) / max(answer.evidence.gain, 1e-9)
     votes = np.append(votes, shares.clip(0, 1) ** VOTE_POWER)
     floor = 1e-6 * (np.arange(len(votes)) != pool.owners[-1]) + 1e-12

@@ -10,14 +10,16 @@ from scipy import sparse
 from sbmcd.compute.threads import by_rows
 from sbmcd.config.fit import Settings
 from sbmcd.core.assignment import Assignment
+from sbmcd.core.guide import Known
 from sbmcd.core.membership import entry_rows, one_hot
 from sbmcd.model.columns import unfold
-from sbmcd.model.cores import Cores
+from sbmcd.model.format_1_overlap import further_memberships
 from sbmcd.model.mean_field import probabilities
-from sbmcd.model.overlap import further_memberships
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.sampling import sample_of
-from sbmcd.search.budget import LARGE
+from sbmcd.search.cores import find_cores
+from sbmcd.stages.affiliation import SUREST, Affiliation
+from sbmcd.stages.node_sets import NodeSets
 from sbmcd.stages.start import Start
 
 _SHARPNESSES = 0.25, 30.0
@@ -58,9 +60,12 @@ class Labelling:
     """For each number of the answer, the community that has it, or -1."""
     pinned: np.ndarray | None = None
     """The community that each node of the fit is held in, or -1."""
-    cores: Cores | None = None
+    cores: NodeSets | None = None
     sharpness: float = 1.0
     """The power of the beliefs that makes them probabilities."""
+    affiliation: Affiliation | None = None
+    given: NodeSets | None = None
+    """The known groups, if they overlap."""
 
     @classmethod
     def fit(
@@ -69,16 +74,24 @@ class Labelling:
         settings: Settings,
         rng: np.random.Generator,
         accuracy: float | None = None,
+        known: Known | None = None,
     ) -> Self:
         """Numbers the communities from the largest. The mean confidence becomes the `accuracy`."""
+        prepared, k = beliefs.prepared, len(beliefs.columns)
         pinned = pins(beliefs.labels, beliefs.started, beliefs.memberships, settings)
-        stage = cls(np.arange(len(beliefs.columns)), pinned if (pinned >= 0).any() else None)
-        found = stage._numbered_as_started(beliefs, settings)
-        if infers_cover(beliefs.prepared, settings) and found.k > 1:
-            most = min(found.k, (settings.max_k or 2 * found.k) - found.k)
-            cores = Cores.find(beliefs.prepared.links, found.matrix, most, settings.min_size, rng)
-            found = (stage := replace(stage, cores=cores))._numbered_as_started(beliefs, settings)
-        order = np.argsort(-found.sizes, kind="stable")[: found.k]
+        labels = np.where(pinned >= 0, pinned, beliefs.labels)
+        stage = cls(np.arange(k), pinned if (pinned >= 0).any() else None)
+        if settings.overlap and beliefs.start:
+            stage = replace(
+                stage,
+                cores=_cores(prepared, labels, settings, rng),
+                affiliation=Affiliation.fit(prepared, labels, k, settings, rng),
+                given=NodeSets.of(known.members) if known else None,
+            )
+        sizes = np.bincount(labels + 1)[1:]
+        if settings.overlap:
+            sizes = stage._numbered_as_started(beliefs, settings).sizes
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         return replace(stage, order=order, sharpness=_sharpness(beliefs, accuracy))
 
     def apply(self, beliefs: Beliefs, settings: Settings) -> Assignment:
@@ -112,12 +125,28 @@ class Labelling:
             shares[np.arange(len(labels)), labels] = 0
             held = np.isin(columns, labels) & (labels >= 0)[:, None]
             return sparse.csr_array(np.minimum(shares, 1) * (held & (shares >= _PAPER_OVERLAP)))
-        further = further_memberships(links, labels, len(columns))
+        prepared, k = beliefs.prepared, len(columns)
+        if self.affiliation is None:
+            further = further_memberships(links, labels, k)
+        else:
+            further = self.affiliation.apply(prepared, labels, k)
+        if self.given:
+            (given := self.given.among(prepared.known)).resize(further.shape)
+            further = further.maximum(SUREST * (given > one_hot(labels, k)))
         if self.cores is None:
             return further
-        return sparse.hstack(
-            [further, self.cores.memberships(links, beliefs.prepared.known)], "csr"
-        )
+        return sparse.hstack([further, self.cores.strengths(links, prepared.known)], "csr")
+
+
+def _cores(
+    prepared: Prepared, labels: np.ndarray, settings: Settings, rng: np.random.Generator
+) -> NodeSets | None:
+    """They add to the number of communities, so there are none where the user has set that."""
+    k = np.count_nonzero(np.bincount(labels + 1)[1:])
+    if settings.k or settings.resolution != 1 or k == 1 or not prepared.graph.edges:
+        return None
+    cores = find_cores(prepared.links, labels, settings.min_size, rng)
+    return NodeSets.of(cores[:, : settings.max_k - k] if settings.max_k else cores)
 
 
 def _sharpened(memberships: np.ndarray, power: float) -> np.ndarray:
@@ -137,12 +166,6 @@ def _sharpness(beliefs: Beliefs, accuracy: float | None) -> float:
         too_sure = probabilities(power * logs).max(axis=1).mean() > accuracy
         low, high = (low, power) if too_sure else (power, high)
     return power
-
-
-def infers_cover(prepared: Prepared, settings: Settings) -> bool:
-    """Whether overlap may change the number of communities, by joining twins and adding cores."""
-    free = settings.has_start and not settings.k and settings.resolution == 1
-    return settings.overlap and free and 0 < prepared.graph.adjacency.nnz < LARGE // 3
 
 
 def pins(

@@ -128,6 +128,6 @@ def training_data(
     damped = scaled(arcs, damping, damping)
     labels = None
     if len(held):
-        weights = known / max(known.sum(), 1) + VOTED_LOSS_WEIGHT / len(known)
+        weights = known / max(int(known.sum()), 1) + VOTED_LOSS_WEIGHT / len(known)
         labels = np.sign(inputs.start[1]) * weights.astype(np.float32)[:, None]
     return inputs, Target(damped / damped.data.mean(), components, *balance, negative, labels)

@@ -36,7 +36,7 @@ def fit_answer(
     settings, prepared, labels = job.settings, beliefs.prepared, beliefs.labels
     stabilities = partition.stabilities(one_hot(labels), one_scale=True)
     accuracy = partition.accuracy(labels, stabilities, rng)
-    labelling = Labelling.fit(beliefs, settings, rng, accuracy)
+    labelling = Labelling.fit(beliefs, settings, rng, accuracy, job.guide.known)
     found, levels = labelling.apply(beliefs, settings), None
     if settings.has_levels:
         levels = _levels(prepared, found.labels, partition, job, rng)
@@ -48,7 +48,7 @@ def fit_answer(
         stabilities = np.where(stabilities < 0, others, stabilities)
     contradicted = {}
     if known := job.guide.known:
-        found = replace(found, groups=_group_names(found, labels, known))
+        found = replace(found, groups=_group_names(labelling, levels, known))
         names, moved = dict(enumerate(known.names)), preferred(partition, labels, known.groups)
         contradicted = {
             int(at): names.get(moved[at])
@@ -59,12 +59,14 @@ def fit_answer(
     return Answer(labelling, levels, found, verdict, stabilities, contradicted)
 
 
-def _group_names(found: Assignment, labels: np.ndarray, known: Known) -> tuple[str, ...]:
+def _group_names(labelling: Labelling, levels: Levels | None, known: Known) -> tuple[str, ...]:
     """The start's first communities are the groups. A part of one has its name too."""
-    names, shared = dict(enumerate(known.names)), found.matrix.sign().T @ one_hot(labels)
-    sources = strongest(shared.tocsr())
-    unions = (not found.overlapping) & (np.diff(shared.tocsr().indptr) > 1)
-    return tuple(names.get(source, "") for source in np.where(unions, -1, sources).tolist())
+    names = [known.names[each] if each < len(known.names) else "" for each in labelling.order]
+    if levels is None:
+        return tuple(names)
+    sources = (one_hot(levels.paths[:, levels.answer]).T @ one_hot(levels.parents)).tocsr()
+    sole = np.where(np.diff(sources.indptr) == 1, strongest(sources), -1)
+    return tuple(np.array([*names, ""], object)[sole])
 
 
 def _levels(

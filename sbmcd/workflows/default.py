@@ -7,12 +7,11 @@ from functools import cache
 import numpy as np
 
 from sbmcd.core.graph import Graph
-from sbmcd.model.cores import without_twins
 from sbmcd.model.mean_field import probabilities
 from sbmcd.preprocess.preparation import Preparation, Prepared
 from sbmcd.preprocess.weights import Tempering
 from sbmcd.search.partition import Partition
-from sbmcd.stages.labelling import Beliefs, infers_cover
+from sbmcd.stages.labelling import Beliefs
 from sbmcd.stages.model import Model, Result
 from sbmcd.stages.network import Job, TrainedNetwork, Training, started_inputs, training_data
 from sbmcd.stages.refinement import Refinement
@@ -60,8 +59,6 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
 
 
 def _start(prepared: Prepared, partition: Partition, job: Job) -> Start:
-    if infers_cover(prepared, job.settings):
-        partition = replace(partition, labels=without_twins(prepared.links, partition.labels))
     start, known = (
         Start.fit(prepared, partition, job.settings.structure == "assortative"),
         job.guide.known,

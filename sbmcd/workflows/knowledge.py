@@ -84,7 +84,7 @@ def _known(
     counts = np.diff(members.indptr)
     if counts.max() > 1 and not overlap:
         raise source.error(
-            f"'{graph.names[int(counts.argmax())]}' has several labels. Keep one, or give --overlap."
+            f"'{graph.names[int(counts.argmax())]}' has two labels. Keep one, or give --overlap."
         )
     if twins := lookalikes(names := names.filter(used)):
         raise source.error(f"'{twins[0]}' and '{twins[1]}' may be one group. Spell them alike.")

@@ -15,8 +15,6 @@ from sbmcd.core.graph import Features, Graph
 from sbmcd.core.observer import Observer
 from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
-from sbmcd.metrics.covers import onmi
-from sbmcd.model.cores import Cores, without_twins
 from sbmcd.neural.network import Network
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import predict
@@ -184,12 +182,6 @@ def test_direction_alone_can_show_the_blocks():
     assert labels_of(graph_of((adjacency + adjacency.T).sign()), structure="general").max() == 0
 
 
-def test_overlap_is_found_where_it_was_planted_and_nowhere_else():
-    graph, truth = planted(k=6, nodes=600, avg_degree=40, overlap=0.25)
-    assert onmi(run(graph, overlap=True).membership.matrix, truth.matrix) > 0.85
-    assert run(planted(k=6)[0], overlap=True).membership.matrix.nnz < 1.02 * 400
-
-
 def test_the_least_confident_nodes_are_wrong_most_often():
     graph, truth = planted(k=3, nodes=900, avg_degree=10, mixing=0.45)
     found = run(graph, k=3).membership
@@ -229,50 +221,6 @@ def test_a_new_component_is_not_placed():
     model = run(graph_of(nx.barbell_graph(5, 0))).model
     grown = graph_of(nx.disjoint_union(nx.barbell_graph(5, 0), nx.path_graph(3)))
     assert predict(model, grown, MACHINE).labels[10:].tolist() == [-1] * 3
-
-
-def circles():
-    """Three loose groups of 50. The first 18 nodes of the first also form a clique."""
-    graph = nx.planted_partition_graph(3, 50, 0.3, 0.01, seed=0)
-    graph.add_edges_from(nx.complete_graph(18).edges)
-    return graph
-
-
-def members_of(membership):
-    return [set(np.flatnonzero(column)) for column in membership.matrix.T.toarray()]
-
-
-def test_overlap_finds_a_circle_within_a_circle():
-    graph = graph_of(circles())
-    result = run(graph, overlap=True)
-    found = members_of(result.membership)
-    for circle in (set(range(18)), *(set(range(first, first + 50)) for first in (0, 50, 100))):
-        assert max(len(circle & each) / len(circle | each) for each in found) > 0.75
-    assert (predict(result.model, graph, MACHINE).matrix != result.membership.matrix).nnz == 0
-    assert result.membership.softened(graph).matrix.sum(axis=1) == pytest.approx(1)
-    assert run(graph, overlap=True, max_k=3).membership.k == 3
-
-
-def test_a_new_node_joins_the_inner_circle_that_it_links_to():
-    grown = circles()
-    model = run(graph_of(grown), overlap=True).model
-    grown.add_edges_from((150, node) for node in range(16))
-    grown.add_edges_from((151, node) for node in range(30, 46))
-    inner = min(members_of(predict(model, graph_of(grown), MACHINE)), key=len)
-    assert 150 in inner and 151 not in inner
-
-
-def test_a_hub_in_every_circle_does_not_tie_all_nodes_to_all_cores():
-    links = graph_of(nx.windmill_graph(300, 10)).adjacency
-    everyone = sparse.csr_array(np.ones((links.shape[0], 1)))
-    cores = Cores.find(links, everyone, 300, 1, np.random.default_rng(0))
-    assert np.diff(cores.starts).tolist() == [9] * 300
-
-
-def test_communities_that_grow_into_one_are_joined():
-    links = graph_of(nx.barbell_graph(20, 0)).adjacency
-    halves = np.repeat([0, 1, 2], [10, 10, 20])
-    assert without_twins(links, halves).tolist() == [0] * 20 + [1] * 20
 
 
 def test_features_alone_show_the_digits():

@@ -1,0 +1,52 @@
+"""Which further communities each node is in: the overlapping block model, and its network."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from sbmcd.config.fit import Settings
+from sbmcd.model.affiliation import Joins
+from sbmcd.preprocess.preparation import Prepared
+
+SUREST = 0.999
+"""A further membership stays weaker than the first."""
+
+
+@dataclass(frozen=True)
+class Affiliation:
+    """The two layers that correct the model's log odds. Untrained, they are empty."""
+
+    first: np.ndarray
+    second: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        prepared: Prepared,
+        labels: np.ndarray,
+        k: int,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> Self:
+        links, joins = _joins(prepared, labels, k)
+        if not (settings.uses_network and len(joins.odds)):
+            return cls(np.zeros((joins.descriptors.shape[1] + 1, 0)), np.zeros(0))
+        from sbmcd.neural.affiliation import train_correction
+
+        return cls(*train_correction(joins, links, labels, settings, rng))
+
+    def apply(self, prepared: Prepared, labels: np.ndarray, k: int) -> sparse.csr_array:
+        """Nodes x k: the probability of each further membership that is likelier than not."""
+        joins = _joins(prepared, labels, k)[1]
+        hidden = np.maximum(joins.descriptors @ self.first[:-1] + self.first[-1], 0)
+        joined = (odds := joins.odds + hidden @ self.second) > 0
+        cells = joins.nodes[joined], joins.communities[joined]
+        return sparse.csr_array((np.minimum(expit(odds[joined]), SUREST), cells), (len(labels), k))
+
+
+def _joins(prepared: Prepared, labels: np.ndarray, k: int) -> tuple[sparse.csr_array, Joins]:
+    links = prepared.links * (prepared.links.nnz / max(prepared.links.sum(), 1e-9))
+    return links, Joins.of(links, labels, k, prepared.components)
