@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, distributed
 
 from sbmcd.errors import SbmcdError
-from sbmcd.neural.team import T, Team
+from sbmcd.neural.team import Team
 
 _BACKENDS = {"cpu": "gloo", "cuda": "nccl"}
 _TO_ARRIVE = timedelta(minutes=5)
@@ -41,13 +41,13 @@ class Processes(Team):
         self._groups.clear()
         distributed.destroy_process_group()
 
-    def each(self, value: T) -> list[T]:
+    def each[T](self, value: T) -> list[T]:
         values = [value] * self.size
         with self._exchanging("cpu") as group:
             distributed.all_gather_object(values, value, group)
         return values
 
-    def led(self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+    def led[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
         box: list[Any] = [compute() if self.leads else None, rng and rng.bit_generator.state]
         with self._exchanging("cpu") as group:
             distributed.broadcast_object_list(box, 0, group)
@@ -74,7 +74,7 @@ class Processes(Team):
                 distributed.broadcast(piece, rank, group, async_op=True)
                 for rank, piece in enumerate(pieces)
             ]
-            for work in sending:
+            for work in filter(None, sending):
                 work.wait()
         return whole
 

@@ -1,11 +1,9 @@
 """The processes that share one job."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 class Team:
@@ -31,11 +29,11 @@ class Team:
         """This member's share of the rows of a matrix."""
         return whole if self.size == 1 else whole[self.share(whole.shape[0])]
 
-    def each(self, value: T) -> list[T]:
+    def each[T](self, value: T) -> list[T]:
         """Every member's value, by rank."""
         return [value]
 
-    def led(self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+    def led[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
         """What the leader alone computes, for all. `compute` must exchange nothing.
 
         If it draws from `rng`, that generator ends in the leader's state everywhere. Machines

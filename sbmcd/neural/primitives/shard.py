@@ -5,7 +5,7 @@ processes' gradients add up to that of the sum of their losses: their mean is th
 """
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import torch
 from scipy import sparse
@@ -14,8 +14,6 @@ from torch import Tensor
 from sbmcd.neural.distributed import Processes
 from sbmcd.neural.primitives.sparse import SparseMatrix
 from sbmcd.neural.team import ALONE, Team
-
-_Rows = TypeVar("_Rows", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Shard:
     def total(self, own: int) -> int:
         return own + sum(self.margins)
 
-    def own(self, whole: _Rows) -> _Rows:
+    def own[Matrix: Any](self, whole: Matrix) -> Matrix:
         """This member's rows of a tensor, an array or a CSR matrix."""
         before, after = self.margins
         return whole if self.is_whole else whole[before : whole.shape[0] - after]
