@@ -1,6 +1,7 @@
 """Where the network runs, and on how many threads."""
 
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,10 +21,20 @@ SMALL_JOB = 5e10
 """Multiply-adds below which `auto` stays on the CPU, to save the seconds that CUDA starts in."""
 
 
+class UnusableGpuError(InputError):
+    """CUDA cannot run the job."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"Device cuda is not available: {fault}. Use --device cpu.")
+        self.fault = fault
+
+
 def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
     """The device for `auto`, `cpu` or `cuda`, given the job's multiply-adds.
 
-    A team runs on GPUs only if each member has a working one of its own.
+    A team runs on GPUs only if each member has a working one of its own. `auto` gives the CPU
+    where no machine has a GPU. One that cannot be used is an error, which `within_memory` turns
+    into a note.
     """
     if name == "mps":
         raise InputError(
@@ -36,8 +47,8 @@ def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
         return torch.device("cpu")
     gpu = torch.device(f"cuda:{team.local_rank}" if team.size > 1 else "cuda")
     fault = next(filter(None, team.each(_why_unusable(gpu))), None)
-    if fault and name == "cuda":
-        raise InputError(f"Device cuda is not available: {fault}. Use --device cpu.")
+    if fault and (name == "cuda" or any(team.each(_has_gpu()))):
+        raise UnusableGpuError(fault)
     return torch.device("cpu") if fault else gpu
 
 
@@ -58,12 +69,16 @@ def network_threads() -> Iterator[None]:
 
 @network_threads()
 def within_memory[T](work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
-    """`work(device)`. If `auto` took a GPU that proves too small, the work starts anew on the CPU.
+    """`work(device)`. If `auto` finds its GPU unusable or too small, it says so and takes the CPU.
 
-    A member of a team cannot start anew, since the others are in mid-step.
+    A member of a team cannot start anew on a full GPU, since the others are in mid-step.
     """
     try:
         return work(device)
+    except UnusableGpuError as error:
+        if device != "auto":
+            raise
+        observer.note(f"The network runs on the CPU, because {error.fault}.")
     except RuntimeError as error:
         if "DefaultCPUAllocator" in str(error):
             raise MemoryError from error
@@ -74,8 +89,8 @@ def within_memory[T](work: Callable[[str], T], device: str, team: Team, observer
                 "The GPU is out of memory. Free it of other programs, lower --hidden, "
                 "spread the job over more GPUs with torchrun, or use --device cpu."
             ) from error
+        observer.note("The GPU is out of memory, so the network runs on the CPU.")
     torch.cuda.empty_cache()
-    observer.note("The GPU is out of memory, so the network runs on the CPU.")
     return work("cpu")
 
 
@@ -87,20 +102,31 @@ def use_threads(count: int) -> None:
     torch.set_num_threads(count)
 
 
+def _has_gpu() -> bool:
+    """Also one that this PyTorch cannot see. NVIDIA's driver comes with nvidia-smi."""
+    with warnings.catch_warnings(action="ignore"):
+        return bool(shutil.which("nvidia-smi")) or torch.cuda.is_available()
+
+
 def _why_unusable(gpu: torch.device) -> str | None:
     """Tries both kinds of product, as a listed GPU may be full, reserved or too old for torch."""
     if not torch.backends.cuda.is_built():
         return "this PyTorch was built without CUDA"
-    with warnings.catch_warnings(action="ignore"):
-        if not torch.cuda.is_available():
-            return "PyTorch finds no usable GPU"
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        if not torch.cuda.is_available():  # It names an old driver only in a warning.
+            cause = f" ({_gist(warned[0].message)})" if warned else ""
+            return f"PyTorch finds no usable GPU{cause}"
         if gpu.index is not None and gpu.index >= (count := torch.cuda.device_count()):
             return f"each process needs a GPU of its own, and a machine has only {count}"
         try:
             _try_out(gpu)
         except RuntimeError as error:
-            return f"the GPU fails a test ({str(error).strip().splitlines()[0]})"
+            return f"the GPU fails a test ({_gist(error)})"
     return None
+
+
+def _gist(fault: Exception | str) -> str:
+    return re.split(r"\.?\n|\. |\.$", str(fault).strip())[0]
 
 
 def _try_out(gpu: torch.device) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from sbmcd.neural import device
 from sbmcd.neural.network import Network
 
 SAMPLE = Path(__file__).parents[2] / "sample_graphs/attributed"
@@ -16,6 +17,15 @@ def test_an_absent_gpu_is_named(sbmcd):
     run = sbmcd("fit", *FILES, "--device", "cuda", "-q")
     assert (run.status, run.out) == (2, "")
     assert run.err.startswith("error: Device cuda is not available")
+
+
+def test_auto_says_why_it_passes_a_gpu_over(sbmcd, monkeypatch):
+    monkeypatch.setattr(device, "SMALL_JOB", 1)
+    monkeypatch.setattr(device, "_has_gpu", lambda: True)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    run = sbmcd("fit", *FILES, "--epochs", 3)
+    assert run.status == 0
+    assert "runs on the CPU, because this PyTorch was built without CUDA." in run.err
 
 
 def test_a_fit_that_fills_the_gpu_gives_the_answer_of_the_cpu(sbmcd, monkeypatch):

@@ -1,5 +1,9 @@
 """The choice of a device, with CUDA's answers scripted."""
 
+import re
+import shutil
+import warnings
+
 import pytest
 import torch
 
@@ -23,17 +27,32 @@ class Second(Team):
 
 @pytest.fixture
 def gpus(monkeypatch):
-    def install(count, fault=None):
+    def install(count, fault=None, driver=True):
+        def is_available():
+            if fault and not count:
+                warnings.warn(fault, stacklevel=1)
+            return count > 0
+
         def try_out(gpu):
             if fault:
                 raise RuntimeError(fault)
 
         monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
-        monkeypatch.setattr(torch.cuda, "is_available", lambda: count > 0)
+        monkeypatch.setattr(torch.cuda, "is_available", is_available)
+        monkeypatch.setattr(shutil, "which", lambda name: driver and name)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: count)
         monkeypatch.setattr(device, "_try_out", try_out)
 
     return install
+
+
+def chosen(name, team):
+    """The device of a large job, and the notes."""
+    observer = Notebook()
+    taken = within_memory(
+        lambda given: resolve_device(given, SMALL_JOB, team), name, team, observer
+    )
+    return taken.type, observer.notes
 
 
 def test_auto_takes_a_gpu_for_large_jobs_only(gpus):
@@ -51,6 +70,7 @@ def test_each_process_takes_the_gpu_of_its_local_rank(gpus):
     ("count", "fault", "team", "cause"),
     [
         (0, None, ALONE, "no usable GPU"),
+        (0, "The driver is too old (found 9). Please update.", ALONE, r"too old \(found 9\)\)"),
         (1, "CUDA error: no kernel image\nMore advice", ALONE, r"no kernel image\)"),
         (1, None, Second(), "a GPU of its own"),
         (2, None, Second("the first has none"), "the first has none"),
@@ -58,9 +78,15 @@ def test_each_process_takes_the_gpu_of_its_local_rank(gpus):
 )
 def test_a_gpu_that_cannot_run_is_refused_or_passed_over(gpus, count, fault, team, cause):
     gpus(count, fault)
-    assert resolve_device("auto", SMALL_JOB, team).type == "cpu"
+    taken, (note,) = chosen("auto", team)
+    assert taken == "cpu" and re.match(f"The network runs on the CPU, because .*{cause}", note)
     with pytest.raises(InputError, match=f"cuda is not available.*{cause}.*--device cpu"):
-        resolve_device("cuda", 0, team)
+        chosen("cuda", team)
+
+
+def test_auto_says_nothing_on_a_machine_without_a_gpu(gpus):
+    gpus(0, driver=False)
+    assert chosen("auto", ALONE) == ("cpu", [])
 
 
 def test_the_test_of_a_device_passes_on_a_sound_one():
