@@ -94,8 +94,8 @@ LOSSES = _Losses(
 ENCODERS = {
     "gcn": "sbmcd.neural.encoders.gcn:GCN",
     "skipgcn": "sbmcd.neural.encoders.skipgcn:SkipGCN",
-    "sage": "sbmcd.neural.encoders.geometric:SAGE",
-    "gat": "sbmcd.neural.encoders.geometric:GAT",
-    "gin": "sbmcd.neural.encoders.geometric:GIN",
+    "sage": "sbmcd.neural.encoders.projected:SAGE",
+    "gat": "sbmcd.neural.encoders.gat:GAT",
+    "gin": "sbmcd.neural.encoders.projected:GIN",
     "plaingcn": "sbmcd.neural.encoders.plaingcn:PlainGCN",
 }

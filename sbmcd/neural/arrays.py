@@ -44,7 +44,8 @@ def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
 
 
 def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
-    """Copies in what `weights_of` gave."""
+    """Copies in what `weights_of` gave. The `gin` of 0.1.0 also saved its epsilon, a constant 0."""
+    weights = {name: each for name, each in weights.items() if not name.endswith(".messages.eps")}
     expected = {name: tuple(each.shape) for name, each in module.state_dict().items()}
     given = {name: array.shape for name, array in weights.items()}
     if wrong := sorted({name for name, _ in expected.items() ^ given.items()}):

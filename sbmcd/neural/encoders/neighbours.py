@@ -1,6 +1,5 @@
 """The graph as an encoder sees it."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,6 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from sbmcd.compute.products import with_values
 from sbmcd.neural.arrays import degree_normalised
 from sbmcd.neural.encoders.gcn import propagation
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
@@ -37,20 +37,20 @@ class Neighbours(NodeMatrix):
     @cached_property
     def without_loops(self) -> NodeMatrix:
         """D^-1/2 A' D^-1/2."""
-        like = self.matrix.rows.values
-        return NodeMatrix.of(
-            degree_normalised(self.adjacency).T, like.device, like.dtype, self.shard
-        )
+        return self._placed(degree_normalised(self.adjacency).T)
 
     @cached_property
-    def incoming(self) -> Tensor:
-        """A' without its weights, as the sparse tensor that PyTorch Geometric calls `adj_t`."""
-        arcs, like = self.adjacency.T.tocsr(), self.matrix.rows.values
-        starts, sources = (torch.tensor(each).long() for each in (arcs.indptr, arcs.indices))
-        ones = torch.ones(arcs.nnz, dtype=like.dtype)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR is in beta"
-            csr = torch.sparse_csr_tensor(starts, sources, ones, arcs.shape, check_invariants=False)
-        return csr.to(like.device)
+    def means(self) -> NodeMatrix:
+        """A' without its weights, and each row divided by its sum."""
+        arcs = self.adjacency.T.tocsr()
+        counts = np.diff(arcs.indptr)
+        return self._placed(with_values(arcs, 1 / np.repeat(counts, counts)))
+
+    @cached_property
+    def looped_sums(self) -> NodeMatrix:
+        """A' without its weights, plus I."""
+        arcs = self.adjacency.T.tocsr()
+        return self._placed(with_values(arcs, np.ones(arcs.nnz)) + sparse.eye_array(arcs.shape[0]))
 
     @cached_property
     def looped_arcs(self) -> Tensor:
@@ -61,3 +61,7 @@ class Neighbours(NodeMatrix):
         arcs, nodes = self.adjacency.T.tocsr().tocoo(), np.arange(self.adjacency.shape[0])
         ends = np.hstack([np.stack([arcs.col, arcs.row])[:, arcs.col != arcs.row], [nodes, nodes]])
         return torch.tensor(ends, dtype=torch.int64, device=self.matrix.rows.values.device)
+
+    def _placed(self, matrix: sparse.sparray) -> NodeMatrix:
+        like = self.matrix.rows.values
+        return NodeMatrix.of(matrix, like.device, like.dtype, self.shard)
