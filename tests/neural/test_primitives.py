@@ -5,10 +5,12 @@ from scipy import sparse
 from torch import nn
 
 from sbmcd.neural.device import use_threads
+from sbmcd.neural.primitives import rates
 from sbmcd.neural.primitives.activation import NormReluDropout
 from sbmcd.neural.primitives.backend import empty, reusing_memory
 from sbmcd.neural.primitives.dropout import dropout, keep_mask
-from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
+from sbmcd.neural.primitives.pairs import Term, sum_over_pairs
+from sbmcd.neural.primitives.rates import Pairs, pair_rates
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
 # Either side of every change of vector size.
@@ -148,6 +150,22 @@ def test_sum_over_pairs_and_gradient(path, rng, random_graph, threads):
         (2 * expected).backward()
         path.check(found, expected)
         path.check(ours.grad, plain.grad)
+
+
+def test_pair_rates_in_chunks_keep_no_row_for_each_pair(path, rng, random_graph, monkeypatch):
+    monkeypatch.setattr(rates, "CHUNK_CELLS", 1000)
+    graph, factors = random_graph(60, 0.5, directed=True), rng.normal(size=(2, 60, 25))
+    rows = SparseMatrix.from_scipy(graph, path.device, path.dtype).rows
+    ours, plain = path.tensor(factors, grad=True), torch.tensor(factors, requires_grad=True)
+    kept = []
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t) or t, lambda t: t):
+        found = pair_rates(Pairs(rows.starts, rows.columns, rows.values), *ours)
+    assert sum(each.numel() for each in kept) <= factors.size + 2 * graph.nnz
+    expected = (plain[0] @ plain[1].T)[graph.toarray() > 0]
+    found.square().sum().backward()
+    expected.square().sum().backward()
+    path.check(found, expected)
+    path.check(ours.grad, plain.grad)
 
 
 def test_memory_is_reused_only_once_no_view_holds_it():

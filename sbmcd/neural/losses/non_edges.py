@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sbmcd.core.membership import entry_rows
 from sbmcd.neural.primitives.dropout import device_generator
-from sbmcd.neural.primitives.pairs import Pairs
+from sbmcd.neural.primitives.rates import Pairs
 from sbmcd.neural.team import Team
 
 

@@ -12,8 +12,8 @@ from torch.nn.functional import pad
 
 from sbmcd.neural.arrays import degree_normalised
 from sbmcd.neural.losses.non_edges import NonEdges
-from sbmcd.neural.losses.rates import pair_rates
-from sbmcd.neural.primitives.pairs import Pairs, Term, sum_over_pairs
+from sbmcd.neural.primitives.pairs import Term, sum_over_pairs
+from sbmcd.neural.primitives.rates import Pairs, pair_rates
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 
 _EMPTY = 1e-9
@@ -99,11 +99,13 @@ class GraphSums:
 
     def arc_rates(self, values: Tensor) -> Tensor:
         """values[u] . values[v] for each arc."""
-        return pair_rates(self.edges, self.shard.whole(values))
+        whole = self.shard.whole(values)
+        return pair_rates(self.edges, whole, whole)
 
     def sampled_non_edge_rates(self, values: Tensor) -> Tensor:
         """values[u] . values[v] for a fresh sample of non-edges."""
-        return pair_rates(self.non_edges.sample(self._draws), self.shard.whole(values))
+        whole = self.shard.whole(values)
+        return pair_rates(self.non_edges.sample(self._draws), whole, whole)
 
     def mean_over_arcs(self, costs: Tensor) -> Tensor:
         """The mean of one number per arc, each times its arc's weight."""

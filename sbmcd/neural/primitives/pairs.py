@@ -1,7 +1,6 @@
 """The sum of a function of the rate over listed pairs of nodes, with its gradient."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numba
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from sbmcd.compute.simd import add_rows, dot_rows, spread_row
 from sbmcd.neural.primitives.backend import as_array, empty, is_tuned, kernel, thread_bounds
+from sbmcd.neural.primitives.rates import Pairs, pair_rates
 
 RATE_FLOOR = 1e-20
 RATE_CEILING = 1 - 2.0**-20
@@ -35,26 +35,16 @@ class Term(NamedTuple):
         return Term(*(own + added for own, added in zip(self, other, strict=True)))
 
 
-@dataclass(frozen=True)
-class Pairs:
-    """Ordered pairs of nodes, sorted by source and then by target, as in a CSR matrix."""
-
-    starts: Tensor
-    targets: Tensor
-    weights: Tensor
-
-
 def sum_over_pairs(pairs: Pairs, source: Tensor, target: Tensor, term: Term) -> Tensor:
     """The sum of `term` over the pairs (u, v), whose rate is source[u] . target[v].
 
-    Both factors are nodes x width. The CPU's version holds one number per pair.
+    Both factors are nodes x width. It holds a few numbers per pair, at any width.
     """
     if source.shape != target.shape or len(source) != len(pairs.starts) - 1:
         raise ValueError(f"factors of shapes {source.shape} and {target.shape} fit no such pairs")
     if is_tuned(source):
         return _Fused.apply(pairs, source, target, term)
-    sources = torch.repeat_interleave(pairs.starts.diff(), output_size=len(pairs.targets))
-    rate = (source.index_select(0, sources) * target.index_select(0, pairs.targets)).sum(1)
+    rate = pair_rates(pairs, source, target)
     cost = rate * (term.linear + term.square * rate)
     if term.log:
         cost = cost + term.log * pairs.weights * rate.clamp(min=RATE_FLOOR).log()
