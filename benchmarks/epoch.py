@@ -1,7 +1,7 @@
 """Times an epoch of the paper's model beside a plain PyTorch Geometric version of it.
 
     python benchmarks/epoch.py DATA_DIR [--threads N] [--epochs N] [--graphs ...] [--losses ...]
-                                        [--input-dropout] [--device cuda]
+                                        [--cpu-time] [--device cuda]
 
 DATA_DIR has a folder per graph, with `edges.tsv.gz` (node numbers) and `features.npz` (SciPy CSR).
 Both versions run in this process on the same threads. A figure is the median epoch after two
@@ -46,15 +46,14 @@ def read(folder: Path) -> tuple[sparse.csr_array, sparse.csr_array]:
 
 
 class PlainGCN(nn.Module):
-    def __init__(self, inputs: int, drops_inputs: bool) -> None:
+    def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.drops_inputs = drops_inputs
         self.first = GCNConv(inputs, HIDDEN, cached=True)
         self.norm = nn.BatchNorm1d(HIDDEN)
         self.second = GCNConv(HIDDEN, WIDTH, cached=True)
 
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
-        x = self.first(functional.dropout(x, DROPOUT, self.drops_inputs), adjacency)
+        x = self.first(x, adjacency)
         x = functional.dropout(self.norm(x).relu(), DROPOUT, self.training)
         return self.second(x, adjacency).softmax(1)
 
@@ -98,12 +97,11 @@ def run_plain(
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
-    drops_inputs: bool,
     epochs: int,
     on_epoch: Callable[[], None],
 ) -> None:
     with device:
-        graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1], drops_inputs)
+        graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1])
         x = torch.tensor(features.toarray(), dtype=torch.float32)
     optimizer = torch.optim.Adam(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY)
     for _ in range(epochs):
@@ -118,13 +116,12 @@ def run_tuned(
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
-    drops_inputs: bool,
     epochs: int,
     on_epoch: Callable[[], None],
 ) -> None:
     generator = np.random.default_rng(0)
     model = GCN(features.shape[1], HIDDEN, WIDTH, DROPOUT, generator).to(device)
-    model.drops_inputs = drops_inputs
+    model.drops_inputs = False
     x, graph = as_inputs(features, device), propagation(adjacency, device)
     sums = GraphSums(adjacency, generator, device)
     train(
@@ -157,7 +154,6 @@ def main() -> None:
     parser.add_argument(
         "--cpu-time", action="store_true", help="count CPU time, for one thread on a busy machine"
     )
-    parser.add_argument("--input-dropout", action="store_true", help="before the first layer too")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
     device = resolve_device(options.device, 0)
@@ -175,7 +171,7 @@ def main() -> None:
     for name in options.graphs:
         graph = read(options.data / name)
         for loss in options.losses:
-            job = device, *graph, loss.replace("-", "_"), options.input_dropout
+            job = device, *graph, loss.replace("-", "_")
             plain = milliseconds(run_plain, job, options.epochs, clock)
             tuned = milliseconds(run_tuned, job, options.epochs, clock)
             ratios.append(plain / tuned)

@@ -1,1 +1,1 @@
-"""Threads and vector instructions for work on arrays, without torch."""
+"""Threads and compiled kernels for work on arrays, without torch."""

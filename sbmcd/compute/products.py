@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.compute.kernels import compiled
-from sbmcd.compute.simd import add_rows
 from sbmcd.compute.threads import in_chunks
 
 _SUMMED_ROWS = 1 << 16
@@ -63,9 +62,12 @@ def csr_arrays(matrix: sparse.csr_array, dtype: type[np.floating]) -> tuple[np.n
     )
 
 
-@compiled(nogil=True)
+@compiled(nogil=True, fastmath={"contract"})
 def _add(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
     for row in range(len(out)):
-        add_rows(out, row, dense, columns, values, starts[row], starts[row + 1])
+        for entry in range(starts[row], starts[row + 1]):
+            other, value = np.uint64(columns[entry]), values[entry]
+            for j in range(dense.shape[1]):
+                out[row, j] += value * dense[other, j]

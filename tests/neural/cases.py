@@ -52,9 +52,9 @@ def loss_and_gradient(team, name, dtype, negatives):
     return loss.numpy(), outputs.grad.numpy()
 
 
-def network_of(team=ALONE, device="cpu", cut=61, dense=False, **given):
+def network_of(team=ALONE, device="cpu", cut=61, dense=False, hidden=10, **given):
     """A network, and the arguments of its `train`. The first 61 rows are full, the others not."""
-    rng, settings = np.random.default_rng(0), Settings.create(hidden=10, epochs=3, **given)
+    rng, settings = np.random.default_rng(0), Settings.create(hidden=hidden, epochs=3, **given)
     links, components = arcs(rng), rng.normal(0, 0.5, (NODES, 3)).astype(np.float32)
     filled = rng.random((NODES, 13)) < np.where(np.arange(NODES) < 61, 0.9, 0.05)[:, None]
     values = (filled * rng.normal(size=filled.shape)).astype(np.float32)
@@ -75,6 +75,9 @@ _PAPER = {"preset": "paper", "learning_rate": 0.01, "loss": "dmon"}
 """From random weights an SBM loss is so flat that Adam would magnify the rounding."""
 TRAININGS = {
     **{encoder: _PAPER | {"encoder": encoder, "layers": 3} for encoder in ENCODERS},
+    "wide": _PAPER | {"hidden": 130},
+    "wide empty shard": _PAPER | {"hidden": 130, "cut": 0},
+    "wide start": {"hidden": 130},
     "start": {},
     "dense start": {"dense": True, "dropout": 0.3},
     "empty shard": {"cut": 0},

@@ -70,7 +70,7 @@ def test_training_in_float32_equals_the_portable_path(name, rng, random_graph):
     adjacency, x, slopes = random_graph(), rng.normal(size=(40, 12)), []
     for dtype in (torch.float32, torch.float64):
         build = pkgutil.resolve_name(ENCODERS[name])
-        network = build(12, 16, 5, 0.5, np.random.default_rng(1)).to(dtype)
+        network = build(12, 70, 5, 0.5, np.random.default_rng(1)).to(dtype)
         graph = Neighbours.of(adjacency, dtype=dtype)
         network(as_inputs(x, dtype=dtype), graph).square().mean().backward()
         slopes.append(network.first.weight.grad.float())

@@ -16,17 +16,22 @@ INPUTS = {
     "dense": lambda rng: rng.normal(size=(40, 12)),
     "wide": lambda rng: rng.normal(size=(40, 30)),
     "sparse": lambda rng: sparse.random_array((40, 30), density=0.2, rng=rng, format="csr"),
+    "a third full": lambda rng: sparse.random_array((40, 30), density=0.35, rng=rng, format="csr"),
     "identity": lambda rng: sparse.eye_array(40, format="csr"),
 }
 
 
 @pytest.mark.parametrize("kind", INPUTS)
 @pytest.mark.parametrize(("directed", "outputs"), [(False, 5), (True, 5), (True, 20)])
-def test_gcn_equals_pytorch_geometric(path, rng, random_graph, kind, directed, outputs):
+@pytest.mark.parametrize(("width", "drops_inputs"), [(16, True), (16, False), (130, False)])
+def test_gcn_equals_pytorch_geometric(
+    path, rng, random_graph, kind, directed, outputs, width, drops_inputs
+):
     graph, x = random_graph(directed=directed, weighted=directed), INPUTS[kind](rng)
     above = rng.normal(size=(40, outputs))
-    model = GCN(x.shape[1], 16, outputs, 0.0, rng)
-    first, second = GCNConv(x.shape[1], 16).double(), GCNConv(16, outputs).double()
+    model = GCN(x.shape[1], width, outputs, 0.0, rng)
+    model.drops_inputs = drops_inputs
+    first, second = GCNConv(x.shape[1], width).double(), GCNConv(width, outputs).double()
     with torch.no_grad():
         second.bias.copy_(model.second.bias.copy_(torch.tensor(rng.normal(size=outputs))))
         first.lin.weight.copy_(model.first.weight.T)
@@ -37,7 +42,7 @@ def test_gcn_equals_pytorch_geometric(path, rng, random_graph, kind, directed, o
     found.backward(path.tensor(above))
     arcs = torch.tensor(np.stack(graph.nonzero())).long(), torch.tensor(graph.data)
     hidden = first(torch.tensor(x.toarray() if sparse.issparse(x) else x), *arcs)
-    expected = second(torch.nn.BatchNorm1d(16).double()(hidden).relu(), *arcs)
+    expected = second(torch.nn.BatchNorm1d(width).double()(hidden).relu(), *arcs)
     expected.backward(torch.tensor(above))
 
     path.check(found, expected)
@@ -50,11 +55,20 @@ def test_gcn_equals_pytorch_geometric(path, rng, random_graph, kind, directed, o
 def test_both_paths_drop_the_same_values(rng, random_graph, kind):
     graph, x, results = random_graph(), INPUTS[kind](rng), []
     for dtype in (torch.float32, torch.float64):
-        model = GCN(x.shape[1], 16, 5, 0.5, np.random.default_rng(1)).to(dtype)
+        model = GCN(x.shape[1], 130, 5, 0.5, np.random.default_rng(1)).to(dtype)
         logits = model(as_inputs(x, dtype=dtype), propagation(graph, dtype=dtype))
         logits.square().mean().backward()
         results.append([logits.float(), *(each.grad.float() for each in model.parameters())])
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)
+
+
+def test_kept_inputs_follow_a_change_of_inputs_or_graph(rng, random_graph):
+    layer = GCN(12, 16, 5, 0.0, rng).first
+    graphs = [propagation(random_graph()) for _ in range(2)]
+    inputs = [as_inputs(rng.normal(size=(40, 12))) for _ in range(2)]
+    for x, graph in [(0, 0), (0, 0), (1, 0), (1, 1)]:
+        arguments = inputs[x], graphs[graph]
+        torch.testing.assert_close(layer.of_constant(*arguments), layer(*arguments))
 
 
 def test_weights_give_the_same_answers_on_a_new_graph(rng, random_graph):

@@ -5,15 +5,15 @@ from scipy import sparse
 from torch import nn
 
 from sbmcd.neural.device import use_threads
-from sbmcd.neural.primitives import rates
+from sbmcd.neural.primitives import activation, rates
 from sbmcd.neural.primitives.activation import NormReluDropout
 from sbmcd.neural.primitives.backend import empty, reusing_memory
 from sbmcd.neural.primitives.dropout import dropout, keep_mask
 from sbmcd.neural.primitives.pairs import Term, sum_over_pairs
 from sbmcd.neural.primitives.rates import Pairs, pair_rates
-from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.primitives.sparse import SparseMatrix, chain_product
 
-# Either side of every change of vector size.
+# Either side of every change of vector size, and of the way.
 WIDTHS = [1, 2, 3, 4, 5, 8, 9, 16, 17, 25, 32, 33, 63, 64, 65, 127, 128, 131, 300]
 
 
@@ -51,6 +51,26 @@ def test_sparse_product_with_rows_of_every_length(rng, shape, width, rate, threa
         product.backward(torch.tensor(above, dtype=dtype))
         results.append([product.float(), x.grad.float()])
     torch.testing.assert_close(*results, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("width", [7, 128, 300])
+@pytest.mark.parametrize(("height", "middle", "inner"), [(700, 1300, 1100), (5, 0, 4), (0, 3, 4)])
+def test_a_chain_of_products_and_its_gradient(path, rng, height, middle, inner, width, threads):
+    use_threads(threads)
+    left, right = (
+        sparse.csr_array(rng.normal(size=shape) * (rng.random(shape) < 0.1))
+        for shape in ((height, middle), (middle, inner))
+    )
+    dense, above = rng.normal(size=(inner, width)), rng.normal(size=(height, width))
+    x = path.tensor(dense, grad=True)
+    ours = [SparseMatrix.from_scipy(each, path.device, path.dtype) for each in (left, right)]
+    product = chain_product(ours, x)
+    product.backward(path.tensor(above))
+    assert product.shape == above.shape
+    if height:
+        path.check(product, left @ (right @ dense))
+    path.check(x.grad, right.T @ (left.T @ above))
 
 
 def test_a_matrix_follows_a_change_of_threads(rng):
@@ -103,7 +123,11 @@ def test_sparse_dropout_has_one_mask_for_both_passes(path, rng):
         (191, 33, 0.5, 2),
     ],
 )
-def test_fused_activation_equals_torch_layers(path, rng, width, outputs, rate, threads):
+@pytest.mark.parametrize("fused_from", [0, 1000])
+def test_fused_activation_equals_torch_layers(
+    path, rng, monkeypatch, width, outputs, rate, threads, fused_from
+):
+    monkeypatch.setattr(activation, "FUSED_WIDTH", fused_from)
     use_threads(threads)
     values = [rng.normal(10, 2, (300, width)), *rng.normal(size=(2, width))]
     values.append(rng.normal(size=(width, outputs)) if outputs else np.eye(width))
@@ -129,9 +153,9 @@ def test_fused_activation_equals_torch_layers(path, rng, width, outputs, rate, t
 
 
 def test_fused_activation_passes_nan_on(rng):
-    x = torch.tensor(rng.normal(size=(20, 8)), dtype=torch.float32)
+    x = torch.tensor(rng.normal(size=(20, 80)), dtype=torch.float32)
     x[3, 2] = torch.nan
-    assert NormReluDropout(8, 0.5, rng)(x, torch.ones(8, 2)).isnan().any()
+    assert NormReluDropout(80, 0.5, rng)(x, torch.ones(80, 2)).isnan().any()
 
 
 @pytest.mark.parametrize("threads", [1, 2])

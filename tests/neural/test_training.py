@@ -31,7 +31,7 @@ def test_adam_equals_torch(path, rng, decay):
     )
     for _ in range(40):
         gradient = rng.normal(size=(7, 9)) * np.logspace(-9, 1, 9)
-        ours.grad, theirs.grad = path.tensor(gradient), torch.tensor(gradient)
+        ours.grad, theirs.grad = path.tensor(gradient).T.contiguous().T, torch.tensor(gradient)
         for optimizer in optimizers:
             optimizer.step()
     path.check(ours, theirs)

@@ -7,10 +7,13 @@ from torch import Tensor, nn
 
 from sbmcd.compute.products import scaled
 from sbmcd.neural.primitives.activation import NormReluDropout
-from sbmcd.neural.primitives.dense import dense_product
+from sbmcd.neural.primitives.dense import DenseMatrix
 from sbmcd.neural.primitives.dropout import dropout
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
+
+_DENSE_FROM = 0.25
+"""The share of stored inputs from which a dense product is the faster."""
 
 
 def propagation(
@@ -48,6 +51,10 @@ class Layer(nn.Module):
     def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
         return self(activation(x, shard=graph.shard), graph)
 
+    def of_constant(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
+        """`self(x, graph)`, where every step has the same x and graph."""
+        return self(x, graph)
+
     def biased(self, out: Tensor) -> Tensor:
         return out if self.bias is None else out.add_(self.bias)
 
@@ -55,13 +62,25 @@ class Layer(nn.Module):
 class GraphConvolution(Layer):
     """graph @ x @ weight + bias, from nodes x inputs to nodes x outputs."""
 
+    _kept: tuple[Tensor | SparseMatrix, NodeMatrix, DenseMatrix] | None = None
+
     def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
         """`graph` comes from `propagation`, and multiplies the narrower side."""
-        if isinstance(x, SparseMatrix):
-            return self.biased(graph @ (x @ self.weight))
-        if x.shape[1] <= self.weight.shape[1]:
-            return self.biased(dense_product(graph @ x, self.weight))
-        return self.biased(graph @ dense_product(x, self.weight))
+        if isinstance(x, Tensor) and x.shape[1] <= self.weight.shape[1]:
+            return self.biased(graph @ x @ self.weight)
+        return self.biased(graph.times(x, self.weight))
+
+    def of_constant(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
+        """Takes graph @ x only once, if x is full enough and not much wider than the outputs."""
+        inputs, outputs = self.weight.shape
+        cells = graph.shard.total(x.shape[0]) * inputs
+        stored = cells if isinstance(x, Tensor) else x.stored
+        if inputs > 2 * outputs or stored < _DENSE_FROM * cells:
+            return self(x, graph)
+        if not self._kept or self._kept[0] is not x or self._kept[1] is not graph:
+            dense = x if isinstance(x, Tensor) else x.to_dense()
+            self._kept = x, graph, DenseMatrix(graph @ dense)
+        return self.biased(self._kept[2] @ self.weight)
 
     def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
         """`self(activation(x), graph)`, fused where the layer narrows."""
@@ -103,9 +122,12 @@ class GCN(nn.Module):
         self.second = self.layer(hidden, outputs, generator)
 
     def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
-        if self.training and self.drops_inputs:
-            x = dropout(x, self.dropout, self.generator, graph.shard)
-        hidden = self.first(x, graph)
+        if not self.training:
+            hidden = self.first(x, graph)
+        elif self.drops_inputs:
+            hidden = self.first(dropout(x, self.dropout, self.generator, graph.shard), graph)
+        else:
+            hidden = self.first.of_constant(x, graph)
         for activation, layer in zip(self.before_middle, self.middle, strict=True):
             hidden = layer(activation(hidden, shard=graph.shard), graph)
         return self.second.after(self.between, hidden, graph)

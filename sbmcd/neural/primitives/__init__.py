@@ -1,1 +1,1 @@
-"""The operations where the time goes. Each has a numba version and a portable torch version."""
+"""The operations where the time goes. Each is tuned for float32 on the CPU, and portable too."""

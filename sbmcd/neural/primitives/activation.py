@@ -8,17 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sbmcd.compute.vectors import (
-    LANES,
-    add,
-    add_product,
-    dot,
-    filled,
-    load,
-    positive_bits,
-    prefetch,
-    store,
-)
 from sbmcd.neural.primitives.backend import (
     as_array,
     empty,
@@ -31,7 +20,20 @@ from sbmcd.neural.primitives.bits import bits_from, lowest_bit, transpose_bits
 from sbmcd.neural.primitives.dropout import keep_bits, keep_mask
 from sbmcd.neural.primitives.norm import EPSILON, batch_norm, momentum_at
 from sbmcd.neural.primitives.shard import WHOLE, Shard
+from sbmcd.neural.primitives.vectors import (
+    LANES,
+    add,
+    add_product,
+    dot,
+    filled,
+    load,
+    positive_bits,
+    prefetch,
+    store,
+)
 
+FUSED_WIDTH = 64
+"""Below it, the kernels save less than they take to compile."""
 _CHUNK_ROWS = 256
 
 
@@ -55,14 +57,14 @@ class NormReluDropout(nn.Module):
     def forward(self, x: Tensor, matrix: Tensor | None = None, shard: Shard = WHOLE) -> Tensor:
         """The activations, or their product with `matrix`, width x outputs.
 
-        Given the matrix, training on the CPU is fused: it never stores the activations, and
+        Given the matrix, a wide layer's training on the CPU is fused: it stores no activation, and
         spends nothing on those that are zero, which are three in four at a dropout of 0.5.
         """
         state = self.mean, self.variance, self.weight, self.bias
         if self.training:
             self.steps += 1
             momentum = momentum_at(self.steps)
-            if matrix is not None and is_tuned(x):
+            if matrix is not None and is_tuned(x) and x.shape[1] >= FUSED_WIDTH:
                 return self._fused(x, matrix, momentum, shard)
             keep, scale = keep_mask(x.shape, self.dropout, self.generator, x.device, shard.margins)
             x = batch_norm(x, *state, momentum, shard).relu_()

@@ -24,7 +24,7 @@ _spare: ContextVar[dict[int, list[np.ndarray]] | None] = ContextVar("spare", def
 
 
 def is_tuned(tensor: Tensor) -> bool:
-    """Whether the numba kernels take this tensor. All others go the portable way."""
+    """Whether the tuned versions take this tensor. All others go the portable way."""
     return tensor.is_cpu and tensor.dtype == torch.float32 and not forks.lost_threads
 
 
@@ -38,9 +38,9 @@ def as_tensor(array: np.ndarray, dtype: torch.dtype, device: torch.device | str)
     return torch.as_tensor(np.require(array, requirements=["C", "W"]), dtype=dtype, device=device)
 
 
-def thread_bounds(starts: np.ndarray | range) -> np.ndarray:
+def thread_bounds(starts: np.ndarray | range, threads: int = 0) -> np.ndarray:
     """Cuts rows into a range per thread, of like work. Row i's work begins at starts[i]."""
-    threads = numba.get_num_threads()
+    threads = threads or numba.get_num_threads()
     cuts = (bisect_left(starts, int(starts[-1]) * part // threads) for part in range(1, threads))
     return np.array([0, *cuts, len(starts) - 1])
 

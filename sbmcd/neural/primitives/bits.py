@@ -1,7 +1,4 @@
-"""Sets of up to 64 things as the bits of an int64, for numba kernels.
-
-numba's cache does not notice a change here: delete `__pycache__` after one.
-"""
+"""Sets of up to 64 things as the bits of an int64, for numba kernels."""
 
 from typing import Any
 

@@ -1,29 +1,45 @@
-"""A dense product whose large results take reused memory."""
+"""Dense products of a matrix that takes no gradient."""
 
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from sbmcd.neural.primitives.backend import empty, is_tuned
+from sbmcd.neural.primitives.backend import is_tuned
 
 
-def dense_product(tall: Tensor, weight: Tensor) -> Tensor:
-    """`tall @ weight`: nodes x inputs times inputs x outputs."""
-    return _Product.apply(tall, weight) if is_tuned(tall) else tall @ weight
+class DenseMatrix:
+    """A constant, with its transpose built once for the backward pass."""
+
+    def __init__(self, values: Tensor) -> None:
+        self.values = values
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        return self.values.T.contiguous()
+
+    def __matmul__(self, weight: Tensor) -> Tensor:
+        if is_tuned(weight) and self.values.numel() and _has_onednn():
+            return _Product.apply(self, weight)
+        return self.values @ weight
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, tall: Tensor, weight: Tensor) -> Tensor:
-        context.save_for_backward(tall, weight)
-        return torch.mm(tall, weight, out=empty(len(tall), weight.shape[1]))
+    def forward(context: Any, matrix: DenseMatrix, weight: Tensor) -> Tensor:
+        context.matrix = matrix
+        return _multiply(matrix.values, weight)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        (tall, weight), (gradient,) = context.saved_tensors, gradients
-        for_tall, for_weight = context.needs_input_grad
-        return (
-            dense_product(gradient, weight.T) if for_tall else None,
-            tall.T @ gradient if for_weight else None,
-        )
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
+        return None, _multiply(context.matrix.transposed, gradients[0])
+
+
+def _has_onednn() -> bool:
+    """Where torch would call MKL, which is half as fast on AMD's processors."""
+    return torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+def _multiply(left: Tensor, right: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(left, right.contiguous().T, None, "none", [], "")

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import numba
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
-from sbmcd.compute.simd import add_rows, dot_rows, spread_row
-from sbmcd.neural.primitives.backend import as_array, is_tuned, kernel
+from sbmcd.neural.primitives.backend import is_tuned
+from sbmcd.neural.primitives.sparse import csr_product, csr_tensor
 
 CHUNK_CELLS = 1 << 24
 """Of the rows that the portable version gathers at once."""
@@ -23,6 +24,14 @@ class Pairs:
     starts: Tensor
     targets: Tensor
     weights: Tensor
+
+    @cached_property
+    def by_target(self) -> tuple[Tensor, ...]:
+        """On the CPU: the starts and the sources of the transpose, and where its pairs lie here."""
+        starts, targets, nodes = self.starts.numpy(), self.targets.numpy(), len(self.starts) - 1
+        places = np.arange(len(targets), dtype=targets.dtype)
+        turned = sparse.csr_array((places, targets, starts), (nodes, nodes)).tocsc()
+        return tuple(map(torch.from_numpy, (turned.indptr, turned.indices, turned.data)))
 
 
 def pair_rates(pairs: Pairs, source: Tensor, target: Tensor) -> Tensor:
@@ -63,41 +72,19 @@ def _chunks(width: int, *by_pair: Tensor) -> Iterator[tuple[Tensor, ...]]:
 class _Tuned(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, pairs: Pairs, source: Tensor, target: Tensor) -> Tensor:
-        context.pairs = pairs.starts.numpy(), pairs.targets.numpy()
+        context.pairs = pairs
         context.save_for_backward(source, target)
         rates = source.new_zeros(len(pairs.targets))
-        _forward(*context.pairs, as_array(source), as_array(target), rates.numpy())
+        listed = csr_tensor(pairs.starts, pairs.targets, rates, len(target))
+        torch.sparse.sampled_addmm(listed, source.contiguous(), target.contiguous().T, out=listed)
         return rates
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor]:
-        source, target = map(as_array, context.saved_tensors)
-        for_source, for_target = np.zeros_like(source), np.zeros_like(target)
-        _backward(*context.pairs, source, target, as_array(gradients[0]), for_source, for_target)
-        return None, torch.from_numpy(for_source), torch.from_numpy(for_target)
-
-
-@kernel
-def _forward(
-    starts: np.ndarray, targets: np.ndarray, source: np.ndarray, target: np.ndarray, out: np.ndarray
-) -> None:
-    for node in numba.prange(len(source)):
-        u = np.int64(node)
-        dot_rows(source, u, target, targets, out, starts[u], starts[u + 1])
-
-
-@kernel
-def _backward(
-    starts: np.ndarray,
-    targets: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    slopes: np.ndarray,
-    for_source: np.ndarray,
-    for_target: np.ndarray,
-) -> None:
-    for node in numba.prange(len(source)):
-        u = np.int64(node)
-        add_rows(for_source, u, target, targets, slopes, starts[u], starts[u + 1])
-    for at in range(len(source)):
-        spread_row(source, at, for_target, targets, slopes, starts[at], starts[at + 1])
+        (source, target), pairs = context.saved_tensors, context.pairs
+        (starts, sources, places), slopes = pairs.by_target, gradients[0].contiguous()
+        return (
+            None,
+            csr_product(pairs.starts, pairs.targets, slopes, target),
+            csr_product(starts, sources, slopes.index_select(0, places), source),
+        )

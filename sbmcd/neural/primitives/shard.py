@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from sbmcd.neural.distributed import Processes
-from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.primitives.sparse import SparseMatrix, chain_product
 from sbmcd.neural.team import ALONE, Team
 
 
@@ -74,6 +74,12 @@ class NodeMatrix:
 
     def __matmul__(self, own: Tensor) -> Tensor:
         return self.matrix @ self.shard.whole(own)
+
+    def times(self, inputs: Tensor | SparseMatrix, weight: Tensor) -> Tensor:
+        """`self @ (inputs @ weight)`, in one pass where that can be."""
+        if isinstance(inputs, SparseMatrix) and self.shard.is_whole:
+            return chain_product([self.matrix, inputs], weight)
+        return self @ (inputs @ weight)
 
 
 class _Sum(torch.autograd.Function):

@@ -1,104 +1,106 @@
-"""A weighted sum of long rows, for numba kernels.
+"""CSR matrices times a wide float32 one on the CPU, a panel of 128 columns at a time.
 
-numba's cache does not notice a change here: delete `__pycache__` after one.
+A panel passes through all the matrices while it is in the cache, and each of its rows stays in
+registers while its terms add up. They do so in the order in which they are stored, so neither the
+blocks nor the threads change a bit of the result.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+import numba
+import numpy as np
+from torch import Tensor
 
-from sbmcd.compute.vectors import FUSE, broadcast
+from sbmcd.neural.primitives.backend import as_array, empty, inlined, kernel, thread_bounds
+from sbmcd.neural.primitives.vectors import LANES, add_product, filled, load, store
 
-_GROUP, _LANES = 8, 8
-_INDEX, _FLOATS = ir.IntType(64), ir.VectorType(ir.FloatType(), _LANES)
-
-
-@intrinsic
-def sum_rows(
-    _: Any,
-    out: Any,
-    row: Any,
-    other: Any,
-    picked: Any,
-    factors: Any,
-    first: Any,
-    last: Any,
-    scratch: Any,
-    fresh: Any,
-    stream: Any,
-) -> Any:
-    """`simd.add_rows` for long rows: eight at a time and from end to end, as suits the prefetcher.
-
-    `scratch` has two such rows, the first of zeros. With `fresh`, out[row] counts as 0. With
-    `stream`, it is written past the cache, which saves reading it, and must be aligned to 16 bytes.
-    Other threads see it once the parallel loop has ended.
-    """
-    index, flag = types.int64, types.boolean
-    signature = types.void(out, index, other, picked, factors, index, index, scratch, flag, flag)
-    return signature, _generate
+PANEL = 4 * LANES
+"""Also the least width that this product takes."""
+_BLOCK_ROWS = 512
+"""Of a panel, which are used at a time."""
+_SHORTEST_RUN = 16
+"""A block is higher if a row would have fewer stored values in it, on average."""
 
 
-def _generate(context: Any, builder: Any, signature: Any, values: list) -> None:
-    out, row, other, picked, factors, first, last, scratch, fresh, stream = (
-        context.make_array(kind)(context, builder, value)
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, values, strict=True)
+def wide_product(matrices: Sequence[Sequence[Tensor]], dense: Tensor) -> Tensor:
+    """Each matrix is its starts, sorted columns and values. The first multiplies `dense`."""
+    inner, width = dense.shape
+    panels, steps = [empty(inner, PANEL)], []
+    for matrix in matrices:
+        starts, columns, values = map(as_array, matrix)
+        cells = (len(starts) - 1) * len(panels[-1])
+        block = max(_SHORTEST_RUN * cells // max(len(values), 1), _BLOCK_ROWS)
+        panels.append(empty(len(starts) - 1, PANEL))
+        arrays = starts, columns, values, np.empty_like(starts), *map(as_array, panels[-2:])
+        steps.append((thread_bounds(starts), block, *arrays))
+    out = empty(len(panels[-1]), width)
+    for column in range(0, width, PANEL):
+        left = min(column, width - PANEL)  # The last panel may overlap the one before.
+        panels[0].copy_(dense[:, left : left + PANEL])
+        for step in steps[:-1]:
+            _multiply(*step, step[-1], 0)
+        _multiply(*steps[-1], out.numpy(), left)
+    return out
+
+
+@kernel
+def _multiply(
+    bounds: np.ndarray,
+    block: int,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    reached: np.ndarray,
+    panel: np.ndarray,
+    unfinished: np.ndarray,
+    out: np.ndarray,
+    left: int,
+) -> None:
+    """Fills `out` from column `left` on. Between blocks, `reached` and `unfinished` hold a row."""
+    for part in numba.prange(len(bounds) - 1):
+        for top in range(0, len(panel), block):
+            for row in range(bounds[part], bounds[part + 1]):
+                sums = _load(unfinished, row * PANEL) if top else _zeros()
+                i, end = np.uint64((reached if top else starts)[row]), np.uint64(starts[row + 1])
+                while i < end and columns[i] < top + block:
+                    sums = _add(sums, values[i], panel, columns[i] * PANEL)
+                    i += np.uint64(1)
+                if top + block < len(panel):
+                    reached[row] = i
+                    _store(unfinished, row * PANEL, sums)
+                else:
+                    _store(out, row * out.shape[1] + left, sums)
+
+
+@inlined
+def _zeros() -> tuple:
+    return filled(0), filled(0), filled(0), filled(0)
+
+
+@inlined
+def _load(array: np.ndarray, at: int) -> tuple:
+    return (
+        load(array, at),
+        load(array, at + LANES),
+        load(array, at + 2 * LANES),
+        load(array, at + 3 * LANES),
     )
-    width = builder.extract_value(out.shape, 1)
-
-    def start_of(matrix: Any, row: Any) -> Any:
-        return builder.gep(matrix.data, [builder.mul(builder.sext(row, _INDEX), width)])
-
-    def term(at: Any) -> tuple[Any, Any]:
-        row, factor = (builder.load(builder.gep(each.data, [at])) for each in (picked, factors))
-        return start_of(other, row), broadcast(builder, factor, _LANES)
-
-    own, partial = start_of(out, row), start_of(scratch, _INDEX(1))
-    initial = builder.select(fresh, scratch.data, own)
-    # A sum of no rows takes a turn too, which writes the zeros.
-    limit = builder.add(last, builder.zext(builder.icmp_signed("==", first, last), _INDEX))
-    with cgutils.for_range_slice(builder, first, limit, _INDEX(_GROUP)) as (at, _):
-        rest = builder.sub(last, at)
-        final = builder.icmp_signed("<=", rest, _INDEX(_GROUP))
-        source = builder.select(builder.icmp_signed("==", at, first), initial, partial)
-        target = builder.select(final, own, partial)
-        # There is a loop for each size of group and kind of store.
-        done, streams = builder.append_basic_block(), builder.and_(final, stream)
-        case = builder.shl(builder.select(final, rest, _INDEX(_GROUP)), _INDEX(1))
-        switch = builder.switch(builder.or_(case, builder.zext(streams, _INDEX)), done)
-        for number in range(2 * _GROUP + 2):
-            switch.add_case(number, block := builder.append_basic_block())
-            builder.position_at_end(block)
-            terms = [term(builder.add(at, _INDEX(i))) for i in range(number // 2)]
-            _sweep(builder, source, terms, target, width, stream=bool(number % 2))
-            builder.branch(done)
-        builder.position_at_end(done)
 
 
-def _sweep(builder: Any, source: Any, terms: list, target: Any, width: Any, stream: bool) -> None:
-    """Emits target = source + the sum of factor * row over the terms."""
+@inlined
+def _store(array: np.ndarray, at: int, panel: tuple) -> None:
+    store(array, at, panel[0])
+    store(array, at + LANES, panel[1])
+    store(array, at + 2 * LANES, panel[2])
+    store(array, at + 3 * LANES, panel[3])
 
-    def place(start: Any, column: Any) -> Any:
-        return builder.bitcast(builder.gep(start, [column]), _FLOATS.as_pointer())
 
-    def total(vector: Any, column: Any) -> Any:
-        for start, factor in terms:
-            product = builder.fmul(factor, builder.load(place(start, column), align=4), flags=FUSE)
-            vector = builder.fadd(vector, product, flags=FUSE)
-        return vector
-
-    def put(vector: Any, column: Any) -> None:
-        store = builder.store(vector, place(target, column), align=16 if stream else 4)
-        if stream:
-            store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
-
-    # The last vector may overlap the one before, so its source is read before that is written.
-    end = builder.sub(width, _INDEX(_LANES))
-    ending = builder.load(place(source, end), align=4)
-    with cgutils.for_range_slice(builder, _INDEX(0), end, _INDEX(_LANES)) as (column, _):
-        put(total(builder.load(place(source, column), align=4), column), column)
-    put(total(ending, end), end)
+@inlined
+def _add(sums: tuple, value: float, array: np.ndarray, at: int) -> tuple:
+    factor, panel = filled(value), _load(array, at)
+    return (
+        add_product(sums[0], factor, panel[0]),
+        add_product(sums[1], factor, panel[1]),
+        add_product(sums[2], factor, panel[2]),
+        add_product(sums[3], factor, panel[3]),
+    )

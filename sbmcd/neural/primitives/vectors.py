@@ -2,8 +2,6 @@
 
 A place is a C-contiguous float32 array and an index into it as if it were flat. Nothing checks
 bounds.
-
-numba's cache does not notice a change here: delete `__pycache__` after one.
 """
 
 from collections.abc import Callable
@@ -15,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
-FUSE = ("contract",)
+_FUSE = ("contract",)
 _LANE, _FLOATS = ir.IntType(32), ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -27,19 +25,19 @@ _VECTOR = _Vector("vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-def broadcast(builder: Any, scalar: Any, lanes: int) -> Any:
+def _broadcast(builder: Any, scalar: Any, lanes: int) -> Any:
     """Emits a vector with the scalar in every lane."""
     zeros = ir.VectorType(scalar.type, lanes)(None)
     vector = builder.insert_element(zeros, scalar, _LANE(0))
     return builder.shuffle_vector(vector, zeros, ir.VectorType(_LANE, lanes)(None))
 
 
-def add_lanes(builder: Any, vector: Any) -> Any:
+def _add_lanes(builder: Any, vector: Any) -> Any:
     """Emits the sum of a vector's lanes, a power of two."""
     while half := vector.type.count // 2:
         halves = (ir.VectorType(_LANE, half)(list(range(at, at + half))) for at in (0, half))
         parts = (builder.shuffle_vector(vector, vector, each) for each in halves)
-        vector = builder.fadd(*parts, flags=FUSE)
+        vector = builder.fadd(*parts, flags=_FUSE)
     return builder.extract_element(vector, _LANE(0))
 
 
@@ -85,13 +83,15 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def filled(_: Any, scalar: Any) -> Any:
-    return _emitted(_VECTOR(types.float32), lambda builder, value: broadcast(builder, value, LANES))
+    return _emitted(
+        _VECTOR(types.float32), lambda builder, value: _broadcast(builder, value, LANES)
+    )
 
 
 @intrinsic
 def dot(_: Any, left: Any, right: Any) -> Any:
     def emit(builder: Any, *factors: Any) -> Any:
-        return add_lanes(builder, builder.fmul(*factors, flags=FUSE))
+        return _add_lanes(builder, builder.fmul(*factors, flags=_FUSE))
 
     return _emitted(types.float32(_VECTOR, _VECTOR), emit)
 
@@ -112,7 +112,7 @@ def add_product(_: Any, vector: Any, left: Any, right: Any) -> Any:
     """vector + left * right."""
 
     def emit(builder: Any, value: Any, *factors: Any) -> Any:
-        return builder.fadd(value, builder.fmul(*factors, flags=FUSE), flags=FUSE)
+        return builder.fadd(value, builder.fmul(*factors, flags=_FUSE), flags=_FUSE)
 
     return _emitted(_VECTOR(_VECTOR, _VECTOR, _VECTOR), emit)
 
