@@ -21,7 +21,6 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.nn import GCNConv
 
 from sbmcd.neural.arrays import as_inputs
 from sbmcd.neural.device import resolve_device, use_threads
@@ -29,6 +28,9 @@ from sbmcd.neural.encoders.gcn import GCN, propagation
 from sbmcd.neural.losses import sbm
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.training import train
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of torch.jit.script.
+    from torch_geometric.nn import GCNConv
 
 HIDDEN, WIDTH, DROPOUT, NEGATIVES = 500, 25, 0.5, 3
 LEARNING_RATE, WEIGHT_DECAY, REGULARIZER = 1e-4, 1e-4, 1.0

@@ -38,7 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     add("--data", type=Path, help="holds a folder NAME or NOCD's NAME.npz for each real graph")
     add("--pyg", type=Path, help="where PyTorch Geometric keeps, or may download, its data sets")
-    add("--trials", type=int, default=PAPER_TRIALS, help="seeds 0 to TRIALS - 1; 0 only reports")
+    add("--trials", type=int, default=PAPER_TRIALS, help="how many seeds; 0 only reports")
+    add("--seed", type=int, default=0, help="the first seed")
     for name, choices in (("graphs", GRAPHS), ("losses", ROWS), ("encoders", ENCODERS)):
         only = f"run only these, of {', '.join(choices)}"
         add(f"--{name}", nargs="+", choices=choices, default=choices, metavar="NAME", help=only)
@@ -50,9 +51,10 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def chosen_runs(arguments: argparse.Namespace, sources: Sources) -> list[Run]:
+    seeds = range(arguments.seed, arguments.seed + arguments.trials)
     runs = [
         run
-        for run in plan(arguments.parts or PARTS, arguments.trials, tuple(arguments.set))
+        for run in plan(arguments.parts or PARTS, seeds, tuple(arguments.set))
         if run.graph in arguments.graphs
         and run.loss in arguments.losses
         and run.encoder in arguments.encoders

@@ -14,9 +14,9 @@ from benchmarks.paper.plan import PAPER_LOSSES, PARTS, Grid, Run, Sweep
 from benchmarks.paper.runs import Results
 from sbmcd.catalog import LOSSES
 from sbmcd.config.generate import PRESETS
-from sbmcd.report.style import FAINT, PALETTE
+from sbmcd.report.style import FAINT
 
-_COLOURS = dict(zip(reversed(PAPER_LOSSES), PALETTE, strict=False))
+_COLOURS = {loss: f"C{place}" for place, loss in enumerate(reversed(PAPER_LOSSES))}
 _SCORES = {"nmi": "NMI", "k": "Communities found"}
 
 

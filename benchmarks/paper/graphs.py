@@ -1,6 +1,7 @@
 """The paper's graphs (Tables 5 and 6): generated, from a data folder, or as they are published."""
 
 import json
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -83,7 +84,8 @@ def from_nocd(path: Path) -> Labelled:
 
 
 def from_geometric(root: Path, name: str) -> Labelled:
-    from torch_geometric import datasets
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of torch.jit.script.
+        from torch_geometric import datasets
 
     kind, options = _GEOMETRIC[name]
     data = getattr(datasets, kind)(str(root / kind), **options)[0]

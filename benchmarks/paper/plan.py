@@ -98,8 +98,8 @@ PARTS: dict[str, Grid | Sweep] = {
 }
 
 
-def plan(parts: Iterable[str], trials: int, flags: Flags) -> list[Run]:
+def plan(parts: Iterable[str], seeds: Iterable[int], flags: Flags) -> list[Run]:
     """Every first trial comes before any second, and a graph's runs stay together."""
     runs = dict.fromkeys(run.changed(flags) for part in parts for run in PARTS[part].runs())
     by_graph = sorted(runs, key=lambda run: GRAPHS.index(run.graph))
-    return [replace(run, seed=seed) for seed in range(trials) for run in by_graph]
+    return [replace(run, seed=seed) for seed in seeds for run in by_graph]

@@ -133,6 +133,12 @@ def test_it_resumes_after_a_line_was_cut_short(tmp_path, trials, no_figures):
     assert "| `dmon` | 50.5 (89.3) |" in (tmp_path / "tables.md").read_text()
 
 
+def test_trials_count_up_from_the_first_seed(tmp_path, trials, no_figures):
+    main(f"{tmp_path} table1 --graphs sbm-4 --losses dmon --seed 1 --trials 3".split())
+    assert [run.seed for run in trials] == [1, 2, 3]
+    assert "| `dmon` | 52.0 (89.3) |" in (tmp_path / "tables.md").read_text()
+
+
 def test_changed_options_keep_their_trials_apart(tmp_path, trials, no_figures):
     words = [str(tmp_path), "table1", "--graphs", "sbm-4", "--losses", "dmon", "default"]
     main([*words, "--trials", "2"])
@@ -142,7 +148,7 @@ def test_changed_options_keep_their_trials_apart(tmp_path, trials, no_figures):
 
 
 def test_first_trials_come_first_and_follow_appendix_a():
-    planned = plan(["table3", "table2"], 2, ())
+    planned = plan(["table3", "table2"], range(2), ())
     assert [run.seed for run in planned] == sorted(run.seed for run in planned)
     (synthetic,), (real,) = (Run(graph, "match").comparison().rows for graph in ("osbm-4", "cora"))
     assert (synthetic.hidden, synthetic.overlap, real.hidden, real.overlap) == (250, 1, 500, 0)

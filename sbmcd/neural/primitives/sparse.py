@@ -101,9 +101,8 @@ class SparseMatrix:
 
 def chain_product(matrices: Sequence[SparseMatrix], dense: Tensor) -> Tensor:
     """matrices[0] @ (matrices[1] @ (... @ dense))."""
-    for matrix, shape in zip(
-        matrices, [each.shape for each in (*matrices[1:], dense)], strict=True
-    ):
+    shapes = [*(each.shape for each in matrices[1:]), dense.shape]
+    for matrix, shape in zip(matrices, shapes, strict=True):
         if len(shape) != 2 or shape[0] != matrix.shape[1]:
             raise ValueError(f"cannot multiply {matrix.shape} by {tuple(shape)}")
     return _Product.apply(matrices, dense)
