@@ -1,7 +1,7 @@
 """Times an epoch of the paper's model beside a plain PyTorch Geometric version of it.
 
     python benchmarks/epoch.py DATA_DIR [--threads N] [--epochs N] [--graphs ...] [--losses ...]
-                                        [--input-dropout] [--device cuda]
+                                        [--cpu-time] [--device cuda]
 
 DATA_DIR has a folder per graph, with `edges.tsv.gz` (node numbers) and `features.npz` (SciPy CSR).
 Both versions run in this process on the same threads. A figure is the median epoch after two
@@ -21,7 +21,6 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.nn import GCNConv
 
 from sbmcd.neural.arrays import as_inputs
 from sbmcd.neural.device import resolve_device, use_threads
@@ -29,6 +28,9 @@ from sbmcd.neural.encoders.gcn import GCN, propagation
 from sbmcd.neural.losses import sbm
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.training import train
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of torch.jit.script.
+    from torch_geometric.nn import GCNConv
 
 HIDDEN, WIDTH, DROPOUT, NEGATIVES = 500, 25, 0.5, 3
 LEARNING_RATE, WEIGHT_DECAY, REGULARIZER = 1e-4, 1e-4, 1.0
@@ -46,15 +48,14 @@ def read(folder: Path) -> tuple[sparse.csr_array, sparse.csr_array]:
 
 
 class PlainGCN(nn.Module):
-    def __init__(self, inputs: int, drops_inputs: bool) -> None:
+    def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.drops_inputs = drops_inputs
         self.first = GCNConv(inputs, HIDDEN, cached=True)
         self.norm = nn.BatchNorm1d(HIDDEN)
         self.second = GCNConv(HIDDEN, WIDTH, cached=True)
 
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
-        x = self.first(functional.dropout(x, DROPOUT, self.drops_inputs), adjacency)
+        x = self.first(x, adjacency)
         x = functional.dropout(self.norm(x).relu(), DROPOUT, self.training)
         return self.second(x, adjacency).softmax(1)
 
@@ -98,12 +99,11 @@ def run_plain(
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
-    drops_inputs: bool,
     epochs: int,
     on_epoch: Callable[[], None],
 ) -> None:
     with device:
-        graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1], drops_inputs)
+        graph, model = PlainGraph(adjacency), PlainGCN(features.shape[1])
         x = torch.tensor(features.toarray(), dtype=torch.float32)
     optimizer = torch.optim.Adam(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY)
     for _ in range(epochs):
@@ -118,13 +118,12 @@ def run_tuned(
     adjacency: sparse.csr_array,
     features: sparse.csr_array,
     loss: str,
-    drops_inputs: bool,
     epochs: int,
     on_epoch: Callable[[], None],
 ) -> None:
     generator = np.random.default_rng(0)
     model = GCN(features.shape[1], HIDDEN, WIDTH, DROPOUT, generator).to(device)
-    model.drops_inputs = drops_inputs
+    model.drops_inputs = False
     x, graph = as_inputs(features, device), propagation(adjacency, device)
     sums = GraphSums(adjacency, generator, device)
     train(
@@ -157,7 +156,6 @@ def main() -> None:
     parser.add_argument(
         "--cpu-time", action="store_true", help="count CPU time, for one thread on a busy machine"
     )
-    parser.add_argument("--input-dropout", action="store_true", help="before the first layer too")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
     device = resolve_device(options.device, 0)
@@ -175,7 +173,7 @@ def main() -> None:
     for name in options.graphs:
         graph = read(options.data / name)
         for loss in options.losses:
-            job = device, *graph, loss.replace("-", "_"), options.input_dropout
+            job = device, *graph, loss.replace("-", "_")
             plain = milliseconds(run_plain, job, options.epochs, clock)
             tuned = milliseconds(run_tuned, job, options.epochs, clock)
             ratios.append(plain / tuned)

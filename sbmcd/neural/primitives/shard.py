@@ -5,17 +5,15 @@ processes' gradients add up to that of the sum of their losses: their mean is th
 """
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import torch
 from scipy import sparse
 from torch import Tensor
 
 from sbmcd.neural.distributed import Processes
-from sbmcd.neural.primitives.sparse import SparseMatrix
+from sbmcd.neural.primitives.sparse import SparseMatrix, chain_product
 from sbmcd.neural.team import ALONE, Team
-
-_Rows = TypeVar("_Rows", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Shard:
     def total(self, own: int) -> int:
         return own + sum(self.margins)
 
-    def own(self, whole: _Rows) -> _Rows:
+    def own[Matrix: Any](self, whole: Matrix) -> Matrix:
         """This member's rows of a tensor, an array or a CSR matrix."""
         before, after = self.margins
         return whole if self.is_whole else whole[before : whole.shape[0] - after]
@@ -76,6 +74,12 @@ class NodeMatrix:
 
     def __matmul__(self, own: Tensor) -> Tensor:
         return self.matrix @ self.shard.whole(own)
+
+    def times(self, inputs: Tensor | SparseMatrix, weight: Tensor) -> Tensor:
+        """`self @ (inputs @ weight)`, in one pass where that can be."""
+        if isinstance(inputs, SparseMatrix) and self.shard.is_whole:
+            return chain_product([self.matrix, inputs], weight)
+        return self @ (inputs @ weight)
 
 
 class _Sum(torch.autograd.Function):
