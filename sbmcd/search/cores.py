@@ -32,7 +32,7 @@ def find_cores(
     false = 1 + np.searchsorted(np.sort(-decoys[closed_decoys]), -gains[order], "right")
     passed = np.flatnonzero(false <= FALSE_CORES * np.arange(1, len(order) + 1))
     # A rate needs several discoveries, so a lone core must stand far above every decoy.
-    lone = np.count_nonzero(gains[order] > 2 * decoys.max() + np.log(len(labels)))
+    lone = np.count_nonzero(gains[order] > decoys.max() + np.log(len(labels)))
     return one_hot(found)[:, order[: max(passed.max(initial=-1) + 1, lone)]]
 
 

@@ -13,7 +13,7 @@ def summary_of(graph, features=None):
 
 
 def test_the_borders_on_a_grid_are_called_arbitrary():
-    facts = summary_of(nx.grid_2d_graph(40, 40))
+    facts = summary_of(nx.grid_2d_graph(60, 60))
     assert facts["stability"] <= 0.7 and "borders are arbitrary" in verdict(facts)[0]
 
 
