@@ -56,6 +56,7 @@ def score(
     truth: CommunitiesLike = None,
     *,
     graph: GraphLike = None,
+    level: int | None = None,
     overlap: bool = False,
     labelled_only: bool = False,
     **reading: Any,
@@ -73,7 +74,11 @@ def score(
     nodes, found, truth = given.nodes if given else None, as_plain(found), as_plain(truth)
     if nodes is None and is_bare(found) and is_bare(truth):
         nodes = list(range(len(found)))
-    communities = as_membership(found, nodes)
+    if level and not is_path(found):
+        raise InputError("level names a column of a file. Give that column of levels_ instead.")
+    communities = (
+        read_labels(os.fspath(found), f"level_{level}") if level else as_membership(found, nodes)
+    )
     scores = against_graph(communities, given.graph) if given else {}
     if truth is not None:
         known = (

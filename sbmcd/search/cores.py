@@ -1,7 +1,7 @@
 """The finest level: tight groups inside looser communities, such as complexes and circles.
 
-A few edges can seldom pay for the naming of such a group, and any graph has some by chance. So the same
-search runs on a rewiring, and the groups are held to a false discovery rate against it.
+A few edges can seldom pay for the naming of such a group, and any graph has some by chance. So the
+same search runs on a rewiring, and the groups are held to a false discovery rate against it.
 """
 
 import numpy as np

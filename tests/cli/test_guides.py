@@ -32,6 +32,8 @@ def test_flows(follow):
         subnet = found.node.str.split(".").str[2].astype(int)
         assert len(found) == hosts and found.community.nunique() == subnets
         assert (found.community == subnet - 1).mean() > 0.95
+    events = pd.read_csv("changes-3.csv").query("node.isna()")
+    assert events[["change", "to"]].to_numpy().tolist() == [["born", 3]]
     assert "os=windows" in Path("week-1.html").read_text("utf-8")
 
 
