@@ -84,12 +84,8 @@ def _worth(observed: Observations, levels: list[np.ndarray]) -> np.ndarray:
         for parents, own, children in zip(levels, levels[1:], levels[2:], strict=False)
     ]
     of_rate = np.log1p(seen[1:]) / 2
-    return (
-        of_edges
-        + (rest[1:] - np.maximum(without, rest[:-1])).clip(0)
-        - NAMING_SHARE * np.array(naming)
-        - of_rate
-    )
+    of_rest = (rest[1:] - np.maximum(without, rest[:-1])).clip(0)
+    return of_edges + of_rest - NAMING_SHARE * np.array(naming) - of_rate
 
 
 def _settled(search: Search, parents: np.ndarray, labels: np.ndarray, min_size: int) -> np.ndarray:

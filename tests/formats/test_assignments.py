@@ -8,11 +8,13 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from sbmcd.config.reading import Layout
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.membership import Membership
 from sbmcd.errors import InputError
 from sbmcd.formats.assignments import write_assignments
-from sbmcd.formats.labels import read_earlier, read_labels
+from sbmcd.formats.labels import read_labels, read_listing, under_own_numbers
+from sbmcd.formats.source import open_source
 from sbmcd.formats.writers import check_format
 
 AWKWARD = [
@@ -31,6 +33,11 @@ AWKWARD = [
 ]
 AWKWARD += ['e"f', "g,h;i", "j\n", "node", "é<&>"]
 NAMES = ["tsv", "csv", "json", "parquet", "xlsx", "graphml", "gexf", "CSV.gz", "tsv.zst"]
+
+
+def read_earlier(path):
+    source = open_source(path, Layout())
+    return under_own_numbers(read_listing(source), source, "--match")
 
 
 def path_graph(ids):
