@@ -66,7 +66,7 @@ def scores(data: Path, graphs: dict[str, list[str]], changes: dict) -> np.ndarra
 
     def score(suite: dict, graph: str) -> float:
         found = quality.run_sbmcd(["--threads", "1"], data / graph, suite, seed)
-        return 100 * quality.score(found, data / graph, suite)["score"]
+        return quality.judge(found, data / graph, suite, seed)
 
     each = [[score(suites[name], graph) for graph in graphs[name]] for name in SUITES]
     return np.array([[np.mean(suite[half::2]) for half in (0, 1)] for suite in each])

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,8 @@ class Task:
     adjacency: sparse.csr_array
     features: sparse.csr_array | None = None
     k: int | None = None
+    known: dict[int, int] | None = None
+    """Some nodes' classes."""
 
     @property
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
@@ -55,6 +58,28 @@ def infomap(task: Task, seed: int, two_level: bool = False) -> np.ndarray:
     return np.array([modules[node] for node in range(len(modules))])
 
 
+def times(matrix: sparse.csr_array, dense):
+    """A constant SciPy matrix times a tensor."""
+    return _product().apply(matrix, dense)
+
+
+@cache
+def _product() -> type:
+    import torch
+
+    class Product(torch.autograd.Function):
+        @staticmethod
+        def forward(context, matrix, dense):
+            context.matrix = matrix
+            return torch.from_numpy(matrix @ dense.detach().numpy())
+
+        @staticmethod
+        def backward(context, gradient):
+            return None, torch.from_numpy(context.matrix.T @ gradient.numpy())
+
+    return Product
+
+
 def dmon(task: Task, seed: int, epochs: int = 1000) -> np.ndarray:
     """DMoN (Tsitsulin et al. 2023), on sparse matrices, set as its authors run it on Cora.
 
@@ -64,18 +89,6 @@ def dmon(task: Task, seed: int, epochs: int = 1000) -> np.ndarray:
     they are, their common mean drowns the rest and it learns almost nothing.
     """
     import torch
-
-    class Product(torch.autograd.Function):
-        """A constant SciPy matrix times a tensor."""
-
-        @staticmethod
-        def forward(context, matrix, dense):
-            context.matrix = matrix
-            return torch.from_numpy(matrix @ dense.detach().numpy())
-
-        @staticmethod
-        def backward(context, gradient):
-            return None, torch.from_numpy(context.matrix.T @ gradient.numpy())
 
     torch.manual_seed(seed)
     adjacency = task.adjacency.astype(np.float32)
@@ -96,13 +109,13 @@ def dmon(task: Task, seed: int, epochs: int = 1000) -> np.ndarray:
     torch.nn.init.zeros_(head.bias)
 
     def logits() -> torch.Tensor:
-        hidden = Product.apply(inputs, kernel)
-        return head(torch.selu(hidden * skip + Product.apply(normalised, hidden) + bias))
+        hidden = times(inputs, kernel)
+        return head(torch.selu(hidden * skip + times(normalised, hidden) + bias))
 
     optimiser = torch.optim.Adam([kernel, bias, skip, *head.parameters()], lr=0.001)
     for _ in range(epochs):
         soft = torch.dropout(logits(), 0.5, train=True).softmax(dim=1)
-        inside = (soft * Product.apply(adjacency, soft)).sum()
+        inside = (soft * times(adjacency, soft)).sum()
         chance = (torch.from_numpy(degree) @ soft).square().sum() / volume
         collapse = soft.sum(dim=0).norm() * k**0.5 / n - 1
         optimiser.zero_grad()

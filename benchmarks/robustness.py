@@ -1,4 +1,4 @@
-"""Checks of the default beyond the suites: planted k, noise, confidence and new nodes.
+"""Checks of the default beyond the suites: planted k, noise and new nodes.
 
     python benchmarks/robustness.py DATA
 
@@ -16,7 +16,6 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.generate import GenerateOptions
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Features, Graph
-from sbmcd.core.membership import one_hot
 from sbmcd.metrics.agreement import nmi
 from sbmcd.stages.model import Result
 from sbmcd.synthetic.planted import generate
@@ -62,15 +61,6 @@ def noise(name: str, graph: Graph, truth: np.ndarray) -> None:
         print(f"{name}, {case}: NMI {score(Graph(graph.ids, adjacency, features=features), truth)}")
 
 
-def confidence(name: str, graph: Graph, truth: np.ndarray) -> None:
-    """A node is wrong if its label is not the commonest in its community."""
-    found = run(graph).membership
-    commonest = (found.matrix.sign().T @ one_hot(truth)).argmax(axis=1)
-    wrong = (commonest[found.labels] != truth)[np.argsort(found.matrix.sum(axis=1), kind="stable")]
-    least, rest = np.split(wrong, [len(wrong) // 10])
-    print(f"{name}: wrong {least.mean():.0%} of the least confident tenth, {rest.mean():.0%} else")
-
-
 def new_nodes(name: str, graph: Graph, truth: np.ndarray) -> None:
     old = np.random.default_rng(0).random(graph.nodes) >= 0.2
     if graph.features is None:
@@ -91,9 +81,7 @@ def main() -> None:
     for name in ("cora", "acm"):
         noise(name, *read(data / name, True))
     for name, with_features in (("cora", True), ("amazon_photo", False), ("lastfm_asia", False)):
-        graph = read(data / name, with_features)
-        confidence(name, *graph)
-        new_nodes(name, *graph)
+        new_nodes(name, *read(data / name, with_features))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ seeds, on each graph of the suite `featureless`.
 """
 
 import argparse
-import json
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -25,13 +24,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    suite = json.loads((data / "suites.json").read_text(encoding="utf-8"))["featureless"]
+    suite = quality.read_suites(data)["featureless"]
     rows = []
     for graph in suite["graphs"]:
         rows.append([])
         for run in RUNNERS:
             found = (run(data / graph, suite, seed) for seed in range(3))
-            labels = [each @ np.arange(1, each.shape[1] + 1) for each in found]
+            labels = [each.community.to_numpy() for each in found]
             alike = [partition_scores(a, b)["ari"] for a, b in combinations(labels, 2)]
             rows[-1].append(100 * np.mean(alike))
         print(graph, *np.round(rows[-1], 1), sep="\t", flush=True)

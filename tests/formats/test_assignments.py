@@ -66,7 +66,7 @@ def test_round_trip(files, extension, overlap):
     found = read_labels(path)
     assert found.ids.to_pylist() == graph.ids.to_pylist()
     assert found.matrix.toarray().tolist() == matrix.tolist()
-    assert read_earlier(path).matrix.toarray().tolist() == np.sign(matrix).tolist()
+    assert read_earlier(path).matrix.toarray().tolist() == matrix.tolist()
 
 
 def test_other_programs_see_text_and_communities(files):
