@@ -61,13 +61,13 @@ def fit(
     sbmcd fit edges.csv --known some-labels.csv
     sbmcd fit week2.csv --update week1.tsv -o week2.tsv --changes changes.csv
     """
+    from sbmcd.core.guide import UNGUIDED
     from sbmcd.formats.changes import check_changes, write_changes
     from sbmcd.formats.output import atomic_output, check_outputs
     from sbmcd.formats.source import check_one_stdin
     from sbmcd.formats.writers import check_format, holds_graph
     from sbmcd.metrics.changes import Changes
     from sbmcd.report.files import check_names, write_communities, write_plot, write_report
-    from sbmcd.workflows.knowledge import load_guide
     from sbmcd.workflows.load import load_graph
 
     if changes and not (match or update):
@@ -92,7 +92,11 @@ def fit(
         like = reading.or_like(model.directed, bool(model.sides))
         return predict(model, load_graph(edges, features, like, SILENT, model.encoding), machine)
 
-    guide = load_guide(graph, settings, predicted, observer, known, match, update)
+    guide = UNGUIDED
+    if known or match or update:
+        from sbmcd.workflows.knowledge import load_guide
+
+        guide = load_guide(graph, settings, predicted, observer, known, match, update)
     reading_seconds = time.perf_counter() - began
     if dry_run:
         leave(team)

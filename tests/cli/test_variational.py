@@ -52,7 +52,7 @@ def test_published_settings_yield_only_to_flags(preset):
 @pytest.mark.parametrize(
     ("flags", "reason"),
     [
-        (("--loss", "vgae", "--min-size", 5), "shape the start"),
+        (("--loss", "vgae", "--min-size", 5), "shapes the start"),
         (("--loss", "vgae", "--regularizer", 2), "no use for --regularizer"),
         (("--loss", "dglfrm", "--patience", 3), "never stops early"),
         (("--latent", 10), "for vgae, dglfrm"),
