@@ -37,7 +37,7 @@ def test_flags_are_completed_without_the_heavy_imports():
 def test_a_dry_run_loads_neither_torch_nor_matplotlib(tmp_path):
     flags = "--report", tmp_path / "a.html", "--match", KARATE.with_name("labels.tsv")
     imported = program("fit", KARATE, "--dry-run", *flags)[1]
-    assert "sbmcd.workflows.match" in imported
+    assert "sbmcd.workflows.knowledge" in imported
     assert not {"torch", "matplotlib", "jinja2"} & imported
 
 
