@@ -45,7 +45,7 @@ _LAYOUT: dict[str, tuple[type, str]] = {
     "prototypes": (Prototypes, "directions effective_dimensions"),
     "refinement": (Refinement, "log_rates slopes offsets edge_weight damping"),
     "labelling": (Labelling, "order pinned cores sharpness affiliation given"),
-    "levels": (Levels, "cells parents paths answer centres"),
+    "levels": (Levels, "cells parents paths answer numbers centres"),
     "cores": (NodeSets, "starts members"),
     "given": (NodeSets, "starts members"),
     "affiliation": (Affiliation, "first second"),

@@ -8,7 +8,7 @@ from sbmcd.core.membership import renumber
 from sbmcd.model.evidence import Observations, naming_cost
 from sbmcd.model.moves import move_nodes
 from sbmcd.search.candidates import entropy
-from sbmcd.search.nesting import coarsened, completed, majorities, refined
+from sbmcd.search.nesting import coarsened, completed, crossed, majorities, refined
 from sbmcd.search.pool import Pool
 from sbmcd.search.search import Search
 
@@ -33,7 +33,8 @@ def levels_around(
             levels, labels = finer, _settled(search, finer[-1], labels, min_size)
         if labels.max() != levels[-1].max() and search.divides(labels):
             levels.append(labels)
-    levels = [search.undivided, *coarser[::-1], *finer[1:]]
+    spans = crossed(answer, search.undivided).max() > answer.max()  # as under --k
+    levels = [search.undivided * (not spans), *coarser[::-1], *finer[1:]]
     while not search.general and len(levels) > 2:
         worth = _worth(search.observed, levels)
         worth[[level is answer for level in levels[1:]]] = np.inf

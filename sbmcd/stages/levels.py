@@ -28,6 +28,8 @@ class Levels:
     """Cells x levels, the coarsest first."""
     answer: int
     """Its column there."""
+    numbers: int
+    """How many the answer has, with those that are not in use."""
     centres: np.ndarray
     """Of the cells' features."""
 
@@ -39,7 +41,14 @@ class Levels:
         firsts = np.unique(cells[placed], return_index=True)[1]
         paths = np.column_stack([by_size(level)[firsts] for level in nesting.levels])
         centres = means(np.ascontiguousarray(prepared.components[:, :VIEW_WIDTH]), cells)[0]
-        return cls(cells, labels[placed][firsts], paths, nesting.at, centres)
+        return cls(
+            cells,
+            labels[placed][firsts],
+            paths,
+            nesting.at,
+            paths[:, nesting.at].max() + 1,
+            centres,
+        )
 
     def reordered(self, order: np.ndarray) -> Self:
         """With `order[i]` as the answer's community i."""
@@ -47,13 +56,13 @@ class Levels:
         places = np.full(order.max() + 1, -1)
         places[order[numbers]] = numbers
         paths[:, self.answer] = places[paths[:, self.answer]]
-        return replace(self, paths=paths)
+        return replace(self, paths=paths, numbers=len(order))
 
     def apply(self, prepared: Prepared, found: Assignment, shown: bool) -> Assignment:
         """From the labelling's answer to this one's. It holds the levels if they are `shown`."""
         cells, owners = self._cells(prepared, found.labels), self.paths[:, self.answer]
         levels = np.vstack([self.paths, np.full(self.paths.shape[1], -1)])[cells] if shown else None
-        if np.array_equal(owners, self.parents):
+        if np.array_equal(owners, self.parents) and self.numbers == found.matrix.shape[1]:
             return replace(found, levels=levels)
         labels = np.append(owners, -1)[cells]
         soft = self._shared(prepared.links, found.softened(prepared.graph).matrix, cells)
@@ -92,4 +101,4 @@ class Levels:
         totals = (near @ one_hot(parents)).sorted_indices()
         near.data = near.data * soft[rows, columns] / totals[rows, columns]
         near.eliminate_zeros()
-        return near @ one_hot(owners)
+        return near @ one_hot(owners, self.numbers)

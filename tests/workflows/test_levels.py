@@ -100,3 +100,10 @@ def test_the_command_line_shows_writes_and_scores_levels(sbmcd, tmp_path):
 def test_contradictions_are_refused(given, cause):
     with pytest.raises(ValueError, match=cause):
         fitted(**given)
+
+
+def test_levels_of_communities_that_span_components():
+    parts = nx.ring_of_cliques(4, 5), nx.path_graph(2), nx.path_graph(3), nx.complete_graph(4)
+    with np.errstate(invalid="raise"):
+        found = fitted(nx.disjoint_union_all(parts), k=3, hierarchy=True)
+    assert found.n_communities_ == 3 and is_nested(found.levels_)
