@@ -46,9 +46,13 @@ def change_lines(facts: dict[str, Any]) -> list[str]:
     )
     numbers = {"born": changes["born"]}
     numbers |= {k: [each["community"] for each in changes[k]] for k in ("ended", "split", "merged")}
-    events = "; ".join(f"{kind}: {_some(each)}" for kind, each in numbers.items() if each)
+    events = "; ".join(
+        f"{'community' if len(each) == 1 else 'communities'} {_some(each)} {kind}"
+        for kind, each in numbers.items()
+        if each
+    )
     quiet = "No community was born, ended, split or merged."
-    return [nodes, f"Communities {events}." if events else quiet]
+    return [nodes, f"{events.capitalize()}." if events else quiet]
 
 
 def events(changes: dict[str, Any]) -> list[tuple[int, str]]:

@@ -107,7 +107,7 @@ def _evidence(facts: dict[str, Any]) -> list[str]:
     if _is_proven(facts):
         named = ", ".join(sources[:-1]) + " and " * (len(sources) > 1) + "".join(sources[-1:])
         if not is_supported(facts):
-            doubt = "but these borders are arbitrary: others would fit about as well, as on a grid."
+            doubt = "but many of these borders are arbitrary: others would fit about as well."
             return [f"The {named or 'data'} are not random, {doubt}", f"Evidence: {nats}."]
         whole = "" if facts["divided"] else " Each connected component lies whole in one."
         return [f"The {named or 'data'} support these communities.{whole}", f"Evidence: {nats}."]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sbmcd.config.fit import Settings
 from sbmcd.config.reading import Layout
 from sbmcd.core.graph import Graph
 from sbmcd.core.guide import Earlier, Guide, Known
-from sbmcd.core.ids import lookalikes, positions
+from sbmcd.core.ids import as_integers, lookalikes, positions
 from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import Observer
 from sbmcd.core.sides import plain
@@ -138,6 +139,8 @@ def _answer_of(model: Model, predicted: Callable[[Model], Membership]) -> Member
 
 def _places(given: Membership, graph: Graph, source: Source, remedy: str) -> np.ndarray:
     """Where each node of the graph is among those given, or -1."""
+    if as_integers(graph.names) is not None:  # A data frame with gaps writes 7 as 7.0.
+        given = replace(given, ids=pc.replace_substring_regex(given.ids, r"\.0+$", ""))
     places = positions(graph.ids, spelt_like(given, graph.ids, graph.sides, source.observer))
     if (places < 0).all():
         raise InputError(

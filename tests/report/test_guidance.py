@@ -49,7 +49,7 @@ def test_the_terminal(guided):
     assert "contradict 250 of" in text and text.count("is labelled") == 3
     assert "n0\\x1b is labelled <b>red, but fits a new community." in text
     assert "300 nodes stayed and 15 moved; 5 came and 2 went." in text
-    assert "born: 7; ended: 9; split: 0; merged: 3." in text
+    assert "Community 7 born; community 9 ended; community 0 split; community 3 merged." in text
     assert ["0.75", "=red"] in [line.split()[-2:] for line in text.splitlines()]
     assert "Stability" not in recap(guided[2] | {"stability": None, "stable": None})
 

@@ -50,6 +50,10 @@ def test_the_labels_decide_between_two_structures():
         assert (groups_of(fitted(graph + graph.T, known, k=2)) == NAMES[truth]).mean() > 0.95
 
 
+def test_ids_that_a_data_frame_made_floats_are_found():
+    assert groups_of(fitted(CLIQUES, pd.Series({9.0: "red"}), epochs=0))[12] == "red"
+
+
 def test_one_known_node_finds_its_fellows_and_the_rest_stay_nameless():
     found = fitted(CLIQUES, {9: "red"})
     assert found.n_communities_ == 4
