@@ -16,6 +16,7 @@ GRAPHS = {
     ],
     "v1-features-only": ["--features", SAMPLES / "attributed/features.tsv"],
     "v1-general": [HERE / "two-sided.tsv"],
+    "v1-overlap": [HERE / "circles.tsv"],
     "v1-paper": [SAMPLES / "karate/edges.tsv"],
     "v1-dglfrm": [SAMPLES / "karate/edges.tsv"],
 }
