@@ -15,6 +15,8 @@ from sbmcd.model.evidence import Observations
 
 _SETTLED = 0.002
 _LARGEST = 8
+_FEW = 128
+"""Among more communities, a node's nearest in features are sought only once."""
 _DRAWS = 1 << 14
 """Of Gumbel noise, which a sweep uses over and over."""
 _NO_COUNTS = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
@@ -36,12 +38,17 @@ def move_nodes(
     community by the odds, which is Gibbs sampling.
     """
     numbers, labels = np.flatnonzero(np.bincount(labels + 1)[1:]), renumber(labels)
+    width = numbers.max(initial=-1) + 1
     free = np.arange(len(labels)) if held is None else np.flatnonzero(~held)
     own_homes = np.zeros(len(labels), np.int64) if parents is None else parents.astype(np.int64)
-    for _ in range(sweeps):
-        nearby = np.zeros((len(labels), 0), np.int32)
-        if points is not None:
-            nearby = several_nearest(points, means(points, labels)[0], 2)
+    for sweep in range(sweeps):
+        if points is None:
+            nearest = np.zeros((len(labels), 0), np.int32)
+        elif sweep == 0 or len(numbers) <= _FEW:
+            nearest = numbers[several_nearest(points, means(points, labels)[0], 2)]
+        places = np.full(width, -1, np.int32)
+        places[numbers] = np.arange(len(numbers))
+        nearby = places[nearest]
         if observed.opposition or rng:
             largest = np.argsort(-np.bincount(labels + 1)[1:], kind="stable")[:_LARGEST]
             nearby = np.hstack([nearby, np.tile(largest, (len(labels), 1))], dtype=np.int32)

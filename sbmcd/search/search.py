@@ -90,7 +90,7 @@ class Search:
 
     @cached_property
     def pool(self) -> Pool:
-        """Candidates of all scales. A large graph gets k-means only if Leiden leaves doubt."""
+        """Candidates of all scales."""
 
         def run(view: View, by_graph: bool, rng: np.random.Generator) -> list[Candidate]:
             judge = partial(self.judged, view.name, by_graph, self.budget.sweeps)
@@ -100,7 +100,7 @@ class Search:
             return by_k_means(view, most, judge, rng)
 
         by_graph = Pool.of(searches := self._each(run, by_graph=True))
-        if self.budget.in_pieces and self._is_settled(by_graph):
+        if self._is_settled(by_graph):
             return by_graph
         return Pool.of(searches + self._each(run, by_graph=False))
 
@@ -169,10 +169,12 @@ class Search:
         return self.candidate(labels, view, by_graph)
 
     def _is_settled(self, pool: Pool) -> bool:
-        """Whether Leiden's answer is so good that k-means, which finds faint ones, is not due."""
-        choice = choose(pool)
+        """Whether k-means, which finds a few faint communities, is not due: Leiden's answer is
+        proven, agreed on and beyond its reach. On a large graph one of the last two will do."""
+        choice, needed = choose(pool), any if self.budget.in_pieces else all
         proven = choice.candidate.evidence.total > self._baseline.total
-        return proven and choice.agreement >= REPRODUCIBLE and not self.general
+        beyond = choice.candidate.entropy > np.log(self.budget.clusters)
+        return proven and needed([choice.agreement >= REPRODUCIBLE, beyond]) and not self.general
 
     def _taken(
         self, choice: Choice, judged: Callable[[str, bool, int, np.ndarray], Candidate]

@@ -25,7 +25,7 @@ from sbmcd.search.partition import Partition
 
 _SURE = 100.0
 _ROUNDNESS = 0.3
-_MOST_CELLS = 20_000_000
+_MOST_CELLS = 3_000_000
 """Nodes x communities, up to which features or general blocks get a column for each community."""
 
 
