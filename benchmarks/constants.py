@@ -9,8 +9,10 @@ puts each kind in both. At the end, the changes that helped one half are scored 
 
 import argparse
 import json
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import compress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -54,6 +56,18 @@ OTHER = {
     "ANCHOR": 0.0,
     "SUREST": 1.0,
 }
+OF_FLAGS = {
+    ("hierarchy",): {"LEVEL_CLOSENESS": 1.0},
+    ("circles", "complexes"): {
+        "JOIN_SHAPE": 1.0,
+        "JOIN_FEATURE_WEIGHT": 0.0,
+        "CORE_DENSITY": 0.25,
+        "CORE_SHARE": 0.0,
+        "FALSE_CORES": 0.1,
+    },
+    ("known",): {"SPREAD_WEIGHT": 0.0, "KNOWN_RIDGE": 100.0, "VOTED_LOSS_WEIGHT": 0.0},
+}
+"""The same for the constants that only some suites' flags bring in."""
 
 
 def scores(data: Path, graphs: dict[str, list[str]], changes: dict) -> np.ndarray:
@@ -62,54 +76,57 @@ def scores(data: Path, graphs: dict[str, list[str]], changes: dict) -> np.ndarra
     vars(constants).update(changes)
     import quality
 
-    suites = json.loads((data / "suites.json").read_text(encoding="utf-8"))
+    suites = quality.read_suites(data)
 
     def score(suite: dict, graph: str) -> float:
         found = quality.run_sbmcd(["--threads", "1"], data / graph, suite, seed)
         return quality.judge(found, data / graph, suite, seed)
 
-    each = [[score(suites[name], graph) for graph in graphs[name]] for name in SUITES]
+    each = [[score(suites[name], graph) for graph in own] for name, own in graphs.items()]
     return np.array([[np.mean(suite[half::2]) for half in (0, 1)] for suite in each])
 
 
-def small_graphs(data: Path) -> dict[str, list[str]]:
+def small_graphs(data: Path, names: tuple[str, ...]) -> dict[str, list[str]]:
     def is_small(folder: Path, suite: dict) -> bool:
         about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
-        light = not suite.get("features") or (folder / "features.npz").stat().st_size < MOST_BYTES
+        features = folder / suite.get("features", "none")
+        light = not features.exists() or features.stat().st_size < MOST_BYTES
         return light and about["nodes"] <= MOST_NODES and about.get("edges", 0) <= MOST_EDGES
 
     suites = json.loads((data / "suites.json").read_text(encoding="utf-8"))
     return {
         name: sorted(g for g in suites[name]["graphs"] if is_small(data / g, suites[name]))
-        for name in SUITES
+        for name in names
     }
+
+
+def effects(run: Callable, changes: list[dict]) -> np.ndarray:
+    """Changes x suites x halves."""
+    usual, *changed = run([{}, *changes])
+    print(f"As they are: {usual.mean(axis=1).round(1)}; by half {usual.round(1).tolist()}")
+    for change, found in zip(changes, changed, strict=True):
+        print(change, *(f"{gain:+z.1f}" for gain in (found - usual).mean(axis=1)), sep="\t")
+    return np.array(changed) - usual
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    graphs = small_graphs(data)
-    print(graphs)
-    changes = [{"seed": 1}, *({name: value} for name, value in OTHER.items())]
     with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
-        run = partial(pool.map, partial(scores, data, graphs))
-        usual, *changed = run([{}, *changes])
-        print(f"As they are: {usual.mean(axis=1).round(1)}; by half {usual.round(1).tolist()}")
-        for change, found in zip(changes, changed, strict=True):
-            print(change, *(f"{gain:+z.1f}" for gain in (found - usual).mean(axis=1)), sep="\t")
-        gains = np.sum(np.array(changed[1:]) - usual, axis=1)
-        chosen = [
-            {
-                name: OTHER[name]
-                for name, gain in zip(OTHER, gains[:, half], strict=True)
-                if gain > 0
-            }
-            for half in (0, 1)
-        ]
+
+        def runner(names: tuple[str, ...]) -> Callable:
+            print(graphs := small_graphs(data, names))
+            return partial(pool.map, partial(scores, data, graphs))
+
+        changes = [{"seed": 1}, *({name: value} for name, value in OTHER.items())]
+        gains = effects(run := runner(SUITES), changes)[1:].sum(axis=1)
+        chosen = [{n: OTHER[n] for n in compress(OTHER, gains[:, half] > 0)} for half in (0, 1)]
         for half, found in enumerate(run(chosen)):
             print(f"Chosen on half {half}: {list(chosen[half])}")
             print(f"  There {found[:, half].round(1)}, on the other {found[:, 1 - half].round(1)}")
+        for names, others in OF_FLAGS.items():
+            effects(runner(names), [{name: value} for name, value in others.items()])
 
 
 if __name__ == "__main__":
