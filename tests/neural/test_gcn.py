@@ -16,7 +16,7 @@ INPUTS = {
     "dense": lambda rng: rng.normal(size=(40, 12)),
     "wide": lambda rng: rng.normal(size=(40, 30)),
     "sparse": lambda rng: sparse.random_array((40, 30), density=0.2, rng=rng, format="csr"),
-    "a third full": lambda rng: sparse.random_array((40, 30), density=0.35, rng=rng, format="csr"),
+    "mostly full": lambda rng: sparse.random_array((40, 30), density=0.65, rng=rng, format="csr"),
     "identity": lambda rng: sparse.eye_array(40, format="csr"),
 }
 

@@ -38,7 +38,7 @@ def test_sparse_product_and_gradient(path, rng, shape, density, threads):
     ("shape", "width"), [((1100, 1200), 500), ((1, 2000), 301), ((30, 9000), 70), ((90, 80), 132)]
 )
 def test_sparse_product_with_rows_of_every_length(rng, shape, width, rate, threads):
-    """All but the last take the dense factor in pieces."""
+    """Of several bands and tiles, of one band, too narrow for tiles, and of one tile."""
     use_threads(threads)
     densities = rng.uniform(-0.2, 0.5, (shape[0], 1)) if shape[0] > 1 else 0.5
     matrix = sparse.csr_array(rng.normal(size=shape) * (rng.random(shape) < densities))

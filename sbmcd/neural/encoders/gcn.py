@@ -12,9 +12,6 @@ from sbmcd.neural.primitives.dropout import dropout
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
 
-_DENSE_FROM = 0.25
-"""The share of stored inputs from which a dense product is the faster."""
-
 
 def propagation(
     adjacency: sparse.csr_array,
@@ -62,7 +59,7 @@ class Layer(nn.Module):
 class GraphConvolution(Layer):
     """graph @ x @ weight + bias, from nodes x inputs to nodes x outputs."""
 
-    _kept: tuple[Tensor | SparseMatrix, NodeMatrix, DenseMatrix] | None = None
+    _kept: tuple[Tensor, NodeMatrix, DenseMatrix] | None = None
 
     def forward(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
         """`graph` comes from `propagation`, and multiplies the narrower side."""
@@ -71,15 +68,12 @@ class GraphConvolution(Layer):
         return self.biased(graph.times(x, self.weight))
 
     def of_constant(self, x: Tensor | SparseMatrix, graph: NodeMatrix) -> Tensor:
-        """Takes graph @ x only once, if x is full enough and not much wider than the outputs."""
+        """Takes graph @ x only once, if x is dense and not much wider than the outputs."""
         inputs, outputs = self.weight.shape
-        cells = graph.shard.total(x.shape[0]) * inputs
-        stored = cells if isinstance(x, Tensor) else x.stored
-        if inputs > 2 * outputs or stored < _DENSE_FROM * cells:
+        if not isinstance(x, Tensor) or inputs > 2 * outputs:
             return self(x, graph)
         if not self._kept or self._kept[0] is not x or self._kept[1] is not graph:
-            dense = x if isinstance(x, Tensor) else x.to_dense()
-            self._kept = x, graph, DenseMatrix(graph @ dense)
+            self._kept = x, graph, DenseMatrix(graph @ x)
         return self.biased(self._kept[2] @ self.weight)
 
     def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:

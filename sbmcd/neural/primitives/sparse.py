@@ -14,7 +14,8 @@ from torch.nn.functional import embedding_bag
 
 from sbmcd.compute.products import with_values
 from sbmcd.neural.primitives.backend import as_tensor, is_tuned
-from sbmcd.neural.primitives.wide import PANEL, wide_product
+from sbmcd.neural.primitives.tiles import Tiles
+from sbmcd.neural.primitives.wide import WIDE, wide_product
 
 
 class Rows:
@@ -38,6 +39,12 @@ class Rows:
         """Of a transpose: where each value lay before, and so lies in its dropout mask."""
         assert self._entries is not None
         return as_tensor(self._entries, self.columns.dtype, self.columns.device)
+
+    @cached_property
+    def tiled(self) -> tuple[Tiles, Tensor]:
+        """On the CPU: the tiles, and the values in their order."""
+        tiles = Tiles.of(self.matrix)
+        return tiles, self.values.index_select(0, torch.from_numpy(tiles.entries))
 
     @cached_property
     def transposed(self) -> Rows:
@@ -71,16 +78,6 @@ class SparseMatrix:
             matrix.sum_duplicates()
         return cls(matrix.shape, Rows(matrix, device, dtype))
 
-    @property
-    def stored(self) -> int:
-        """How many values all processes hold."""
-        return len(self.rows.values) + sum(self.margins)
-
-    def to_dense(self) -> Tensor:
-        """Before any dropout."""
-        like = self.rows.values
-        return as_tensor(self.rows.matrix.toarray(), like.dtype, like.device)
-
     def transpose(self) -> Self:
         rows, original = (
             (self.original, None) if self.original else (self.rows.transposed, self.rows)
@@ -98,6 +95,13 @@ class SparseMatrix:
             values = keep.to(values.dtype).mul_(self.scale).mul_(values)
         return rows.starts, rows.columns, values
 
+    def tiled(self) -> tuple[Tiles, Tensor]:
+        """The tiles, and the values after dropout in their order."""
+        tiles, values = self.rows.tiled
+        if self.keep is not None:
+            values = self.arrays()[2].index_select(0, torch.from_numpy(tiles.entries))
+        return tiles, values
+
 
 def chain_product(matrices: Sequence[SparseMatrix], dense: Tensor) -> Tensor:
     """matrices[0] @ (matrices[1] @ (... @ dense))."""
@@ -111,11 +115,11 @@ def chain_product(matrices: Sequence[SparseMatrix], dense: Tensor) -> Tensor:
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, matrices: Sequence[SparseMatrix], dense: Tensor) -> Tensor:
-        context.matrices, in_turn = matrices, [each.arrays() for each in reversed(matrices)]
-        if is_tuned(dense) and dense.shape[1] >= PANEL and all(each.shape[1] for each in matrices):
-            return wide_product(in_turn, dense)
-        for arrays in in_turn:
-            dense = csr_product(*arrays, dense)
+        context.matrices = matrices
+        if is_tuned(dense) and dense.shape[1] >= WIDE and all(each.shape[1] for each in matrices):
+            return wide_product([each.tiled() for each in reversed(matrices)], dense)
+        for matrix in reversed(matrices):
+            dense = csr_product(*matrix.arrays(), dense)
         return dense
 
     @staticmethod
