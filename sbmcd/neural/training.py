@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from sbmcd.config.fit import Settings
 from sbmcd.errors import SbmcdError
 from sbmcd.neural.adam import Adam
-from sbmcd.neural.primitives.backend import reusing_memory
 from sbmcd.neural.primitives.shard import WHOLE, Shard
 
 
@@ -57,7 +56,7 @@ def train(
     fewest = 0.4 * epochs if keeps_best else 0
     module.train().zero_grad()
     began = time.perf_counter()
-    with reusing_memory(), torch.enable_grad(), np.errstate(all="ignore"):
+    with torch.enable_grad(), np.errstate(all="ignore"):
         while len(losses) < (fewest if early_stopping and stale >= patience else epochs):
             unread = []
             for _ in range(min(check_every, epochs - len(losses))):

@@ -7,7 +7,6 @@ from torch import nn
 from sbmcd.neural.device import use_threads
 from sbmcd.neural.primitives import activation, rates
 from sbmcd.neural.primitives.activation import NormReluDropout
-from sbmcd.neural.primitives.backend import empty, reusing_memory
 from sbmcd.neural.primitives.dropout import dropout, keep_mask
 from sbmcd.neural.primitives.pairs import Term, sum_over_pairs
 from sbmcd.neural.primitives.rates import Pairs, pair_rates
@@ -190,15 +189,3 @@ def test_pair_rates_in_chunks_keep_no_row_for_each_pair(path, rng, random_graph,
     expected.square().sum().backward()
     path.check(found, expected)
     path.check(ours.grad, plain.grad)
-
-
-def test_memory_is_reused_only_once_no_view_holds_it():
-    with reusing_memory():
-        first = empty(300, 300)
-        address, view = first.data_ptr(), first[5:].numpy()
-        del first
-        second = empty(300, 300)
-        assert second.data_ptr() != address
-        del view
-        assert empty(300, 300).data_ptr() == address
-        assert address % 64 == 0

@@ -1,11 +1,7 @@
 """What the primitives share: which version runs, how kernels compile, and their memory."""
 
 import math
-import weakref
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 
 import numba
 import numpy as np
@@ -19,8 +15,6 @@ from sbmcd.compute.kernels import compiled
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 inlined = compiled(inline="always", **_OPTIONS)
 kernel = compiled(parallel=True, **_OPTIONS)
-
-_spare: ContextVar[dict[int, list[np.ndarray]] | None] = ContextVar("spare", default=None)
 
 
 def is_tuned(tensor: Tensor) -> bool:
@@ -45,39 +39,12 @@ def thread_bounds(starts: np.ndarray | range, threads: int = 0) -> np.ndarray:
     return np.array([0, *cuts, len(starts) - 1])
 
 
-@contextmanager
-def reusing_memory() -> Iterator[None]:
-    """Lets `empty` hand out the memory of dead tensors again.
-
-    The allocator returns large arrays to the system, so that each epoch would fault in every
-    page of every nodes x hidden array anew.
-    """
-    token = _spare.set({})
-    try:
-        yield
-    finally:
-        _spare.reset(token)
-
-
 def empty(*shape: int) -> Tensor:
-    """An uninitialised float32 CPU tensor, aligned as torch's own are."""
-    spare, size = _spare.get(), math.prod(shape)
-    if size < 1 << 15:
-        return torch.empty(shape, dtype=torch.float32)
-    if spare is None:  # NumPy asks for huge pages, which are far quicker to fault in.
-        return torch.from_numpy(_aligned(size).reshape(shape))
-    if size not in spare:
-        # Sizes that change from step to step must not pile up.
-        for blocks in spare.values():
-            blocks.clear()
-        spare[size] = []
-    block = spare[size].pop() if spare[size] else _aligned(size)
-    view = block.reshape(shape)
-    weakref.finalize(view, spare[size].append, block)
-    return torch.from_numpy(view)
+    """An uninitialised float32 CPU tensor, aligned as torch's own are.
 
-
-def _aligned(size: int) -> np.ndarray:
+    Its memory is NumPy's, which asks for huge pages. They are far quicker to fault in.
+    """
+    size = math.prod(shape)
     block = np.empty(size + 16, np.float32)
     start = -block.ctypes.data % 64 // 4
-    return block[start : start + size]
+    return torch.from_numpy(block[start : start + size].reshape(shape))
