@@ -27,7 +27,7 @@ class LossRow:
     options: tuple[str, ...] = ()
     """Which of `LOSS_OPTIONS` it reads."""
     signed: bool = False
-    """It is a block model's, and so takes a term for negative ties."""
+    """It is a block model's: it takes a term for negative ties, and without a start, loops."""
     variational: bool = False
     """It is a whole autoencoder, which trains without a start and decodes edges itself."""
     settings: dict[str, Any] = field(default_factory=dict)

@@ -32,7 +32,12 @@ def resolve_loss(name: str) -> Callable[..., Tensor]:
 
 
 def loss_function(settings: Settings, graph: GraphSums) -> Callable[[Tensor], Tensor]:
-    """The loss of the activated outputs, given those options that its signature names."""
+    """The loss of the activated outputs, given those options that its signature names.
+
+    From random weights, a block model's loss counts the GCN's self-loops among the arcs.
+    """
+    if LOSSES[settings.loss].signed and not settings.has_start:
+        graph = graph.with_loops()
     function = resolve_loss(settings.loss)
     named = inspect.signature(function).parameters
     options = {name: getattr(settings, name) for name in LOSS_OPTIONS if name in named}

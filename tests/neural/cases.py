@@ -77,6 +77,7 @@ TRAININGS = {
     **{encoder: _PAPER | {"encoder": encoder, "layers": 3} for encoder in ENCODERS},
     "wide": _PAPER | {"hidden": 130},
     "wide empty shard": _PAPER | {"hidden": 130, "cut": 0},
+    "loops": _PAPER | {"loss": "match"},
     "wide start": {"hidden": 130},
     "start": {},
     "dense start": {"dense": True, "dropout": 0.3},

@@ -6,8 +6,10 @@ import torch
 from scipy import sparse
 
 from sbmcd.catalog import LOSSES
+from sbmcd.config.fit import Settings
 from sbmcd.neural.losses.sbm import soft_memberships
 from sbmcd.neural.losses.sums import GraphSums
+from sbmcd.neural.objective import loss_function
 from tests.reference import sbm as reference
 
 every_loss = pytest.mark.parametrize("name", reference.LOSSES)
@@ -51,6 +53,25 @@ def test_value_and_gradient_equal_the_dense_formula(
         expected = dense(name, graph, logits, balanced, regularizer)
         path.check(found[0], expected[0])
         path.check(found[1], expected[1])
+
+
+@every_loss
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("preset", "loops"), [("paper", 1), ("default", 0)])
+@pytest.mark.parametrize("negatives", [0, 100])
+def test_only_the_papers_preset_counts_loops(
+    name, path, rng, random_graph, directed, preset, loops, negatives
+):
+    """A hundred negatives for each arc are all the non-edges."""
+    graph, logits = random_graph(40, 0.2, directed, directed), 2 * rng.normal(size=(40, 5))
+    settings = Settings.create(preset=preset, loss=name)
+    sums = GraphSums(graph, rng, path.device, path.dtype, negatives)
+    given = path.tensor(logits, grad=True)
+    loss = loss_function(settings, sums)(soft_memberships(given))
+    looped = graph + loops * sparse.eye_array(40)
+    expected = dense(name, looped, logits, preset == "paper", settings.regularizer)
+    path.check(loss, expected[0])
+    path.check(torch.autograd.grad(loss, given)[0], expected[1])
 
 
 @pytest.mark.parametrize("name", ["bernoulli", "bernoulli-dc"])

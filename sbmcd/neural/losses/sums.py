@@ -43,7 +43,8 @@ class GraphSums:
 
     `adjacency` holds positive weights and no loops, and both arcs of an undirected edge. With
     `negatives` above 0, that many non-edges per arc are sampled at each call in place of the
-    closed form. `generator` gives all samples.
+    closed form. `generator` gives all samples. `loops` adds an arc of weight 1 from each node to
+    itself, and leaves the non-edges as they are.
 
     Under a `shard`, whatever has a row per node has the shard's rows only, and whatever has a
     number per arc has the arcs that leave them. Every sum is over the whole graph.
@@ -57,13 +58,17 @@ class GraphSums:
         dtype: torch.dtype = torch.float32,
         negatives: int = 0,
         shard: Shard = WHOLE,
+        loops: bool = False,
     ) -> None:
-        self._source, self.shard = adjacency, shard
+        plain, self.shard, self._loops = adjacency, shard, loops
+        if loops:
+            adjacency = plain + sparse.eye_array(plain.shape[0], dtype=plain.dtype, format="csr")
+        self._source = adjacency
         self.adjacency = NodeMatrix.of(adjacency, device, dtype, shard)
         rows, (before, after) = self.adjacency.matrix.rows, shard.margins
         starts = pad(pad(rows.starts, (before, 0)), (0, after), value=len(rows.values))
         self.edges = Pairs(starts, rows.columns, rows.values)
-        self.non_edges = NonEdges(adjacency, self.edges, generator, shard.team)
+        self.non_edges = NonEdges(plain, self.edges, generator, shard.team)
         self.nodes, self.arcs, self.negatives = adjacency.shape[0], adjacency.nnz, negatives
         wanted = negatives * max(self.arcs, 1) or max(self.arcs, _FEWEST_DRAWS)
         self._draws = min(wanted, self.non_edges.count)
@@ -81,6 +86,12 @@ class GraphSums:
         kept = (sources != targets) & (values > 0)
         adjacency = sparse.csr_array((values[kept], (sources[kept], targets[kept])), (nodes, nodes))
         return cls(adjacency, np.random.default_rng(seed), edge_index.device)
+
+    def with_loops(self) -> GraphSums:
+        """The same graph with `loops`, drawing from the same generator."""
+        plain, like = self.non_edges, self._masses
+        where = like.device, like.dtype
+        return GraphSums(plain.adjacency, plain.generator, *where, self.negatives, self.shard, True)
 
     @cached_property
     def normalised(self) -> tuple[NodeMatrix, Tensor]:
@@ -170,15 +181,15 @@ class GraphSums:
             )
         total = over(self.edges, edge.plus(series.times(-1)))
         if any(series):
-            total = total + self._over_distinct_pairs(source, target, series)
+            total = total + self._over_all_dyads(source, target, series)
         if any(rest := non_edge.plus(series.times(-1))):
             sample = self.non_edges.sample(self._draws)
             total = total + over(sample, rest.times(absent / self._draws))
         return total
 
-    def _over_distinct_pairs(self, source: Tensor, target: Tensor, series: Term) -> Tensor:
-        """The sum of linear * r + square * r^2 over all u != v, in time linear in the nodes."""
-        own = (source * target).sum(1)
+    def _over_all_dyads(self, source: Tensor, target: Tensor, series: Term) -> Tensor:
+        """The sum of linear * r + square * r^2 over arcs and non-edges, in time linear in nodes."""
+        own = source.new_zeros(0) if self._loops else (source * target).sum(1)
         rates = self.over_nodes(source) @ self.over_nodes(target) - self.over_nodes(own)
         if not series.square:
             return series.linear * rates
