@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py DATA WORK planted startup --graph-tool-python PYTHON
 
-DATA holds the folders `cora`, `gc2017_20k` and `com_dblp`, as for quality.py. Planted graphs are
+DATA holds the folders `cora`, `football`, `gc2017_20k` and `com_dblp`, as for quality.py. Planted graphs are
 generated into WORK and used again by later runs. Scores are x100. Run it on an idle machine.
 """
 
@@ -10,7 +10,6 @@ import argparse
 import gzip
 import json
 import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -29,8 +28,6 @@ from processes import (
     print_row,
     run_once,
 )
-
-import sbmcd
 
 PEER = Path(__file__).with_name("peer_process.py")
 NAMES = {"leiden": "igraph Leiden", "plm": "NetworKit PLM", "graph-tool": "graph-tool"}
@@ -109,8 +106,8 @@ def against_leiden(bench: Bench) -> None:
     leiden, plm = show_peers(bench, job, folder, "leiden", "plm")
     check("Time against Leiden's", ours.run.seconds / leiden.run.seconds, "x", "at most", 0.5)
     check("NMI against Leiden's", ours.nmi, "", "at least", leiden.nmi)
-    check("Memory", ours.run.gigabytes, " GB", "at most", 3)
-    show("Time against PLM's", f"{ours.run.seconds / plm.run.seconds:.2f}x")
+    check("Memory", ours.run.gigabytes, " GB", "at most", 1.1)
+    check("Time against PLM's", ours.run.seconds / plm.run.seconds, "x", "at most", 0.8)
 
 
 def with_features(bench: Bench) -> None:
@@ -139,7 +136,7 @@ def scaling(bench: Bench) -> None:
 
 
 def huge(bench: Bench) -> None:
-    check("Memory", tenfold(bench, 10 * bench.edges).run.gigabytes, " GB", "at most", 20)
+    check("Memory", tenfold(bench, 10 * bench.edges).run.gigabytes, " GB", "at most", 7)
 
 
 def graph_challenge(bench: Bench) -> None:
@@ -160,6 +157,8 @@ def dblp(bench: Bench) -> None:
         ours = detect(bench, "sbmcd", folder, *options)
         show(" ".join(["com_dblp: sbmcd", *options]), ours)
         check("Time", ours.run.seconds, " s", "at most", 30)
+        if not options:
+            check("Time against Leiden's", ours.run.seconds / leiden.run.seconds, "x", "at most", 1)
         check("Memory", ours.run.gigabytes, " GB", "at most", 2)
         check("Overlapping NMI against Leiden's", ours.nmi, "", "above", leiden.nmi)
 
@@ -167,9 +166,10 @@ def dblp(bench: Bench) -> None:
 def startup(bench: Bench) -> None:
     cora, found = bench.data / "cora", bench.work / "found.tsv"
     show("`import torch`", torch := measure(sys.executable, "-c", "import torch", repeats=REPEATS))
-    features = "--features", cora / "features.npz"
+    features, football = ("--features", cora / "features.npz"), bench.data / "football/edges.tsv.gz"
     for job, limit, words in (
-        ("`fit` on Cora", 3, ["fit", cora / "edges.tsv.gz", *features, "-o", found]),
+        ("`fit --epochs 0` on football", 0.8, ["fit", football, "--epochs", 0]),
+        ("`fit` on Cora", 2.2, ["fit", cora / "edges.tsv.gz", *features, "-o", found]),
         ("`eval` on Cora", 0.6, ["eval", found, cora / "labels.tsv.gz"]),
         ("`generate --k 16`", 0.6, ["generate", "--k", 16]),
         ("`--help`", 0.25, ["--help"]),
@@ -192,23 +192,22 @@ def tools(bench: Bench) -> None:
 
 
 def first_run(bench: Bench) -> None:
-    """In a copy of the package and a home where files stand in the way of every cache folder."""
+    cora, torch = bench.data / "cora", measure(sys.executable, "-c", "import torch", repeats=3)
+    words = "fit", cora / "edges.tsv.gz", "--features", cora / "features.npz"
+    with tempfile.TemporaryDirectory() as empty:
+        cold = run_once(*SBMCD, *words, env=os.environ | {"NUMBA_CACHE_DIR": empty})
+    show("`fit` on Cora with an empty numba cache", cold)
+    check("Time against `import torch`", cold.seconds / torch.seconds, "x", "at most", 6)
+
+
+def levels(bench: Bench) -> None:
     folder = planted(bench.work, bench.edges // 10, 64)
-    words = "fit", folder / "edges.tsv", "--features", folder / "features.tsv"
-    with tempfile.TemporaryDirectory() as scratch:
-        package, home = Path(scratch, "sbmcd"), Path(scratch, "home")
-        without = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(Path(sbmcd.__file__).parent, package, ignore=without)
-        for blocked in (home, *(f.with_name("__pycache__") for f in package.rglob("__init__.py"))):
-            blocked.touch()
-        places = {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": "", "TMPDIR": scratch}
-        environment = os.environ | {name: str(place) for name, place in places.items()}
-        cold, warm = (run_once(*SBMCD, *words, cwd=scratch, env=environment) for _ in range(2))
-    show("First run from a read-only install", cold)
-    show("Second run", warm)
-    check("Compiling", cold.seconds - warm.seconds, " s", "at most", 30)
-    announced = cold.compiled and not warm.compiled
-    print_row("Announced, in the first run only", "", "", "yes" if announced else "**no**")
+    show(f"Planted, {bench.edges // 10:,} edges: sbmcd", plain := detect(bench, "sbmcd", folder))
+    for options in (["--hierarchy"], ["--max-size", "10"]):
+        show(" ".join(options), ours := detect(bench, "sbmcd", folder, *options))
+        check(
+            "Time against a plain fit's", ours.run.seconds / plain.run.seconds, "x", "at most", 1.5
+        )
 
 
 ROWS: dict[str, Callable[[Bench], None]] = {
@@ -221,6 +220,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "startup": startup,
     "tools": tools,
     "first-run": first_run,
+    "levels": levels,
 }
 
 
