@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py DATA WORK planted startup --graph-tool-python PYTHON
 
-DATA holds the folders `cora`, `football`, `gc2017_20k` and `com_dblp`, as for quality.py. Planted graphs are
-generated into WORK and used again by later runs. Scores are x100. Run it on an idle machine.
+DATA is the folder that `quality.py` reads. Planted graphs are generated into WORK and used again by
+later runs. Scores are x100. Run it on an idle machine.
 """
 
 import argparse
