@@ -7,12 +7,16 @@ from scipy import sparse
 
 def knn_leiden(task: Task, seed: int, hops: int = 0) -> np.ndarray:
     """Leiden on the 15 nearest neighbours by cosine in 50 principal components, as single-cell
-    tools do. With `hops`, the components are first averaged so often over the graph."""
+    tools do; counts are first weighted by TF-IDF. With `hops`, the components are averaged so often
+    over the graph."""
     from sklearn.decomposition import PCA
+    from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.neighbors import kneighbors_graph
 
     width = min(50, min(task.features.shape) - 1)
-    points = PCA(width, random_state=seed).fit_transform(task.features.astype(float))
+    rows = task.features.astype(float)
+    rows = TfidfTransformer().fit_transform(rows) if rows.min() >= 0 else rows
+    points = PCA(width, random_state=seed).fit_transform(rows)
     for _ in range(hops):
         points = _propagation(task) @ points
     near = sparse.csr_array(kneighbors_graph(points, 15, metric="cosine"))
