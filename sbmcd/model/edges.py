@@ -16,6 +16,7 @@ from sbmcd.compute.products import with_values
 from sbmcd.constants import LOG_WEIGHT_LIMIT, PRIOR_EDGES, VARIANCE_FLOOR
 from sbmcd.core.membership import entry_rows
 from sbmcd.model.blocks import BlockCounts
+from sbmcd.preprocess.sampling import sample_of
 from sbmcd.preprocess.weights import Tempering, varies
 
 
@@ -81,19 +82,24 @@ class Edges:
     def _unexplained(self, counts: np.ndarray, sums: np.ndarray) -> float:
         """The share of the weights' variance that these groups of edges and the rest leave."""
         counts, sums = np.append(counts, self.count - counts.sum()), np.append(sums, -sums.sum())
-        explained = (sums**2 / np.maximum(counts, 1)).sum() / max(self.count, 1)
+        explained = (sums**2 / (counts + PRIOR_EDGES)).sum() / max(self.count, 1)
         return float(max(1 - explained, VARIANCE_FLOOR))
 
 
 def _standardised(adjacency: sparse.csr_array) -> np.ndarray:
-    """Log weights less their ends' means, with mean 0 and a variance of at most 1."""
+    """Log weights less their ends' means, with mean 0 and a variance of at most 1.
+
+    Weights in a few steps, such as ratings, also have the variance of rounding, which no partition
+    can explain.
+    """
     logs = np.log(Tempering.fit(adjacency).apply(adjacency).data)
+    steps = np.diff(np.unique(sample_of(logs)))
+    rounding = np.median(steps) ** 2 / 12 if len(steps) else 0
     logs -= logs.mean()
     ends = entry_rows(adjacency), adjacency.indices
     logs -= sum((np.bincount(end, logs) / (np.bincount(end) + PRIOR_EDGES))[end] for end in ends)
-    logs = np.clip(
-        (logs - logs.mean()) / max(logs.std(), 1e-9), -LOG_WEIGHT_LIMIT, LOG_WEIGHT_LIMIT
-    )
+    logs = (logs - logs.mean()) / max((logs.var() + rounding) ** 0.5, 1e-9)
+    logs = logs.clip(-LOG_WEIGHT_LIMIT, LOG_WEIGHT_LIMIT)
     return logs - logs.mean()
 
 

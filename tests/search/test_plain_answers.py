@@ -53,6 +53,15 @@ def similarities_in_a_narrow_range(rng):
     return all_pairs(rng.normal(0.75 + 0.1 * (labels[:, None] == labels), 0.02)), None, labels
 
 
+@case(1)
+def small_cliques_with_a_few_repeating_weights(rng):
+    graph = nx.barbell_graph(7, 0)
+    for clique in range(7), range(7, 14):
+        for at, pair in enumerate(graph.subgraph(clique).edges):
+            graph.edges[pair]["weight"] = (1, 2, 1.5)[at % 3]
+    return nx.to_scipy_sparse_array(graph), None, np.arange(14) // 7
+
+
 @case(0.95)
 def correlations_with_a_common_factor(rng):
     labels = np.arange(120) // 20
