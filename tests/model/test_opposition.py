@@ -74,7 +74,9 @@ def test_random_signs_show_nothing():
 def test_a_stray_component_may_have_only_negative_ties():
     star = np.zeros((6, 6))
     star[0, 1:] = star[1:, 0] = -1
-    labels = sbmcd.CommunityDetector(epochs=0).fit_predict(sparse.block_diag([feuds(), star]))
+    labels = sbmcd.CommunityDetector(epochs=0).fit_predict(
+        sparse.block_diag([feuds(), sparse.csr_array(star)])
+    )
     assert sbmcd.score(labels[:150], CAMPS)["ari"] == 1
     assert not set(labels[:150]) & set(labels[150:])
 
