@@ -1,5 +1,7 @@
 """From a model and a graph to the chance of an edge between two nodes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -18,6 +20,8 @@ from sbmcd.stages.network import Job
 from sbmcd.workflows import predict
 
 type Scorer = BlockRates | InnerProducts
+_SHARPER = 3.0
+"""Linked nodes share a calibrated model's doubt, but the rates take it as independent."""
 
 
 def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:
@@ -25,6 +29,9 @@ def scorer_of(model: Model, graph: Graph, machine: Machine) -> Scorer:
     if not graph.edges:
         raise InputError("The graph has no edge, so nothing tells how likely one is.")
     if not model.settings.variational:
+        if (labelling := model.labelling).sharpness != 1:
+            labelling = replace(labelling, sharpness=_SHARPER * labelling.sharpness)
+        model = replace(model, labelling=labelling)
         memberships = predict.predict(model, graph, machine).softened(graph).matrix
         if graph.sides:
             return BlockRates(graph.oriented.signed, True, memberships, graph.second)
