@@ -35,7 +35,7 @@ class Candidate:
 
     @property
     def entropy(self) -> float:
-        return entropy(np.bincount(self.labels))
+        return entropy(self.labels)
 
 
 Judge = Callable[[np.ndarray], Candidate]
@@ -83,11 +83,11 @@ def cut_to(
     first, finer = step ** (rng.random() - 0.5), list[np.ndarray]()
     for _, labels in _coarser(units, first, step, rng):
         finer.append(labels)
-        if entropy(np.bincount(labels)) < np.log(k) / 2:
+        if entropy(labels) < np.log(k) / 2:
             break
     finer.reverse()
     for _, labels in _finer(units, first, step, rng):
-        if finer[-1].max() >= k - 1 and entropy(np.bincount(finer[-1])) > np.log(1.5 * k):
+        if finer[-1].max() >= k - 1 and entropy(finer[-1]) > np.log(1.5 * k):
             break
         finer.append(labels)
     for labels in [each for each in finer if each.max() >= k - 1][:6]:
@@ -133,5 +133,6 @@ def _stride(resolution: float, step: float) -> float:
     return step if 1 / 6 < resolution < 3 else max(step, 2)
 
 
-def entropy(sizes: np.ndarray) -> float:
-    return float(entr(sizes / sizes.sum()).sum())
+def entropy(labels: np.ndarray) -> float:
+    """Of the communities' shares of the nodes."""
+    return float(entr(np.bincount(labels) / len(labels)).sum())

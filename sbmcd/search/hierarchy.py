@@ -75,7 +75,7 @@ def _worth(observed: Observations, levels: list[np.ndarray]) -> np.ndarray:
     apart = rel_entr(seen, room)
     of_edges = apart[:-1] + apart[1:] - rel_entr(seen[:-1] + seen[1:], room[:-1] + room[1:])
     rest = [each.weights + each.features for each in map(observed.evidence, levels[:-1])]
-    entropies = [entropy(np.bincount(each)) for each in levels[:-1]]
+    entropies = [entropy(each) for each in levels[:-1]]
     without = [
         np.interp(entropies[at], entropies[at - 1 : at + 2 : 2], rest[at - 1 : at + 2 : 2])
         for at in range(1, len(rest))

@@ -10,12 +10,11 @@ from sbmcd.constants import CLAIM
 from sbmcd.core.guide import Known
 from sbmcd.core.membership import entry_rows, one_hot, renumber, strongest
 from sbmcd.errors import InputError
-from sbmcd.model.moves import move_nodes
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.search.nesting import majorities
 from sbmcd.search.partition import Partition
 from sbmcd.search.pool import Pool
-from sbmcd.search.votes import likeliest_groups, side_by_side
+from sbmcd.search.votes import likeliest_groups, stacked
 
 
 def with_known(
@@ -30,11 +29,8 @@ def with_known(
 
     For the stability, each search then tries on its own, with the known nodes resampled.
     """
-    (nodes, whole), (main_nodes, main), groups = (
-        partition.whole,
-        partition.searches[0],
-        known.groups,
-    )
+    (nodes, whole), (main_nodes, main) = partition.whole, partition.searches[0]
+    groups = known.groups
     links = None if whole.general else prepared.links
     points = partition.smoothed[1] if partition.smoothed else None
     pool = main.pool if main.divisible else Pool.of([[main.candidate(main.undivided)]])
@@ -47,7 +43,7 @@ def with_known(
 
     def attempt(base: np.ndarray, among: np.ndarray, weights: np.ndarray) -> np.ndarray:
         partitions = [spread_out(pool.candidates[at].labels) for at in among]
-        communities = side_by_side(partitions, pool.gains[among])
+        communities = stacked(partitions, pool.gains[among])
         voted = likeliest_groups(one_hot(groups, values=weights), communities, links, points)
         claimed = np.append(majorities(base, groups), -1)[base]
         voted = np.where((claimed >= 0) & (keeps_borders | (voted < 0)), claimed, voted)
@@ -56,11 +52,8 @@ def with_known(
         return renumber(labels)
 
     labels = attempt(partition.labels, np.arange(len(pool)), np.ones(len(groups)))
-    if not whole.general:
-        held = (groups >= 0) | (keeps_borders & (labels >= 0))
-        moved = labels.copy()
-        moved[nodes] = move_nodes(whole.observed, labels[nodes], 1, whole.features, held[nodes])
-        labels = moved if len(np.unique(moved[moved >= 0])) > labels.max() else labels
+    moved = partition.moved(labels, held=(groups >= 0) | (keeps_borders & (labels >= 0)))
+    labels = moved if len(np.unique(moved[moved >= 0])) > labels.max() else labels
     if labels.max() + 1 < (settings.k or 0):
         raise InputError(f"Found no {settings.k:,} communities beside the known nodes. Lower --k.")
 
@@ -71,15 +64,6 @@ def with_known(
         again.append([whole.candidate(renumber(other[nodes] + 1))])
     whole.chosen_from, whole.view, whole.doubt = Pool.of(again), main.view, main.doubt
     return replace(partition, labels=labels, searches=[partition.whole])
-
-
-def preferred(partition: Partition, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The labels, after each known node has gone where its edges and features would put it."""
-    (nodes, whole), moved = partition.whole, labels.copy()
-    if not whole.general:
-        free = groups[nodes] >= 0
-        moved[nodes] = move_nodes(whole.observed, labels[nodes], 1, whole.features, ~free)
-    return moved
 
 
 def _unclaimed(labels: np.ndarray, groups: np.ndarray, settings: Settings) -> np.ndarray:

@@ -12,6 +12,7 @@ from sbmcd.constants import PRICE_OF_DOUBT, SLACK, STRAY, TOLERANCE, VIEW_WIDTH
 from sbmcd.core.membership import renumber
 from sbmcd.core.observer import Observer
 from sbmcd.model.evidence import Evidence
+from sbmcd.model.moves import move_nodes
 from sbmcd.model.observing import observe
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.smoothing import Smoothing
@@ -80,6 +81,14 @@ class Partition:
         own = self.evidence
         allowed = SLACK * abs(own.fit) + trained * TOLERANCE * self.doubt * own.features
         return self.evidence_of(labels).gain >= own.gain - allowed
+
+    def moved(self, labels: np.ndarray, held: np.ndarray, sweeps: int = 1) -> np.ndarray:
+        """These labels after the moves of the nodes that are not held. General blocks have none."""
+        (nodes, whole), labels = self.whole, labels.copy()
+        if not (whole.general or held[nodes].all()):
+            own = labels[nodes]
+            labels[nodes] = move_nodes(whole.observed, own, sweeps, whole.features, held[nodes])
+        return labels
 
     def stabilities(self, members: sparse.csr_array, one_scale: bool) -> np.ndarray:
         """Of each column of nodes x communities. Nodes that no search saw count as stable."""

@@ -11,7 +11,6 @@ import numpy as np
 from sbmcd.config.fit import Settings
 from sbmcd.constants import CERTAIN
 from sbmcd.core.membership import one_hot, renumber
-from sbmcd.model.moves import move_nodes
 from sbmcd.search.budget import SWEEPS
 from sbmcd.search.nesting import majorities
 from sbmcd.search.partition import Partition
@@ -24,10 +23,7 @@ _MOST_TESTS = 30
 def updated(fresh: Partition, earlier: np.ndarray, settings: Settings) -> Partition:
     """`earlier` has each node's community then, or -1."""
     (nodes, whole), earlier = fresh.whole, renumber(earlier)
-    labels, new = earlier.copy(), earlier < 0
-    if not whole.general and new[nodes].any():
-        held = ~new[nodes]
-        labels[nodes] = move_nodes(whole.observed, labels[nodes], SWEEPS, whole.features, held)
+    labels = fresh.moved(earlier, held=earlier >= 0, sweeps=SWEEPS)
     kin = np.append(majorities(fresh.labels, labels), -1)[fresh.labels]
     unrelated = np.where((fresh.labels < 0) | bool(settings.k), -1, len(labels) + fresh.labels)
     labels = renumber(np.where(labels >= 0, labels, np.where(kin >= 0, kin, unrelated)))

@@ -1,4 +1,4 @@
-"""Which known group each node is most like, by three witnesses that err in different ways.
+"""Which known group each node is most like, by three scores that err in different ways.
 
     score = the group's share of the known nodes in the node's community, over the candidates
           + `SPREAD_WEIGHT` * its share of the labels that spread to the node (Zhou et al. 2004)
@@ -19,7 +19,7 @@ from sbmcd.core.membership import one_hot
 _DEPTH, _STEPS = 0.9, 20
 _GROUPS_AT_ONCE = 32
 
-type _Witness = Callable[[np.ndarray], np.ndarray]
+type _Scorer = Callable[[np.ndarray], np.ndarray]
 """From weighted labels to scores, both nodes x some groups."""
 
 
@@ -35,32 +35,32 @@ def likeliest_groups(
     side, each weighted as its partition is.
     """
     weights = known.sum(axis=1).astype(np.float32)
-    witnesses = [_by_communities(communities, weights)]
-    witnesses += [] if links is None else [_by_spreading(links, known)]
-    witnesses += [] if points is None else [_by_features(points, weights, known.shape[1])]
+    scorers = [_by_communities(communities, weights)]
+    scorers += [] if links is None else [_by_spreading(links, known)]
+    scorers += [] if points is None else [_by_features(points, weights, known.shape[1])]
     best, top = np.full(len(weights), -1), np.zeros(len(weights))
     for first in range(0, known.shape[1], _GROUPS_AT_ONCE):
         labels = known[:, first : first + _GROUPS_AT_ONCE].astype(np.float32).toarray()
-        scores = np.sum([witness(labels) for witness in witnesses], axis=0)
+        scores = np.sum([scorer(labels) for scorer in scorers], axis=0)
         best = np.where(scores.max(axis=1) > top, first + scores.argmax(axis=1), best)
         top = np.maximum(top, scores.max(axis=1))
     return best
 
 
-def side_by_side(partitions: list[np.ndarray], gains: np.ndarray) -> sparse.csr_array:
+def stacked(partitions: list[np.ndarray], gains: np.ndarray) -> sparse.csr_array:
     """Nodes x all their communities. A node's entries sum to 1, in proportion to the gains."""
     shares = (gains := np.maximum(gains, 1e-9)) / gains.sum()
     weighted = (share * one_hot(each) for each, share in zip(partitions, shares, strict=True))
     return sparse.hstack([*weighted], "csr", np.float32)
 
 
-def _by_communities(communities: sparse.csr_array, weights: np.ndarray) -> _Witness:
+def _by_communities(communities: sparse.csr_array, weights: np.ndarray) -> _Scorer:
     holders = communities[known := np.flatnonzero(weights)].sign().T.tocsr()
     totals = (holders @ weights[known] + 1)[:, None]
     return lambda labels: product(communities, holders @ labels[known] / totals)
 
 
-def _by_spreading(links: sparse.csr_array, known: sparse.csr_array) -> _Witness:
+def _by_spreading(links: sparse.csr_array, known: sparse.csr_array) -> _Scorer:
     """Every group spreads the same mass, however many known nodes it has and wherever they lie."""
     scale = np.maximum(links.sum(axis=1), 1e-9) ** -0.5
     step = single(scaled(links, _DEPTH * scale, scale))
@@ -76,7 +76,7 @@ def _by_spreading(links: sparse.csr_array, known: sparse.csr_array) -> _Witness:
     return lambda labels: SPREAD_WEIGHT * spread(labels / (reach @ labels)) / totals
 
 
-def _by_features(points: np.ndarray, weights: np.ndarray, groups: int) -> _Witness:
+def _by_features(points: np.ndarray, weights: np.ndarray, groups: int) -> _Scorer:
     """The points have mean 0 and a length of about 1, so scores of 0 say nothing."""
     own = points[known := np.flatnonzero(weights)]
     ridge = KNOWN_RIDGE * weights.sum() / groups * np.eye(points.shape[1], dtype=np.float32)

@@ -11,7 +11,7 @@ from sbmcd.config.fit import Settings
 from sbmcd.model.affiliation import Joins
 from sbmcd.preprocess.preparation import Prepared
 
-SUREST = 0.999
+STRONGEST_FURTHER = 0.999
 """A further membership stays weaker than the first."""
 
 
@@ -44,7 +44,9 @@ class Affiliation:
         hidden = np.maximum(joins.descriptors @ self.first[:-1] + self.first[-1], 0)
         joined = (odds := joins.odds + hidden @ self.second) > 0
         cells = joins.nodes[joined], joins.communities[joined]
-        return sparse.csr_array((np.minimum(expit(odds[joined]), SUREST), cells), (len(labels), k))
+        return sparse.csr_array(
+            (np.minimum(expit(odds[joined]), STRONGEST_FURTHER), cells), (len(labels), k)
+        )
 
 
 def _joins(prepared: Prepared, labels: np.ndarray, k: int) -> tuple[sparse.csr_array, Joins]:

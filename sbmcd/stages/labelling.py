@@ -18,7 +18,7 @@ from sbmcd.model.mean_field import probabilities
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.preprocess.sampling import sample_of
 from sbmcd.search.cores import find_cores
-from sbmcd.stages.affiliation import SUREST, Affiliation
+from sbmcd.stages.affiliation import STRONGEST_FURTHER, Affiliation
 from sbmcd.stages.node_sets import NodeSets
 from sbmcd.stages.start import Start
 
@@ -132,7 +132,7 @@ class Labelling:
             further = self.affiliation.apply(prepared, labels, k)
         if self.given:
             (given := self.given.among(prepared.known)).resize(further.shape)
-            further = further.maximum(SUREST * (given > one_hot(labels, k)))
+            further = further.maximum(STRONGEST_FURTHER * (given > one_hot(labels, k)))
         if self.cores is None:
             return further
         return sparse.hstack([further, self.cores.strengths(links, prepared.known)], "csr")

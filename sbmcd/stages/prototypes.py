@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr
 
 from sbmcd.cluster.kmeans import extended, k_means, means, silhouette, unit_rows
 from sbmcd.config.fit import Settings
 from sbmcd.core.membership import one_hot, renumber
 from sbmcd.preprocess.sampling import sample_of
+from sbmcd.search.candidates import entropy
 
 _TINY = 1e-6
 _MOST = 50
@@ -64,7 +64,7 @@ def _most_distinct(points: np.ndarray, ks: Sequence[int], rng: np.random.Generat
     sample = sample_of(points)
 
     def worth(labels: np.ndarray) -> float:
-        return silhouette(sample, labels) - _PRICE * entr(np.bincount(labels) / len(labels)).sum()
+        return silhouette(sample, labels) - _PRICE * entropy(labels)
 
     tries = (k_means(sample, k, rng) for k in [*ks, *ks] or [1])
     return extended(max(tries, key=worth), sample, points)

@@ -10,7 +10,6 @@ from sbmcd.core.membership import by_size, one_hot, strongest
 from sbmcd.errors import InputError
 from sbmcd.metrics.succession import continued, successors
 from sbmcd.preprocess.preparation import Prepared
-from sbmcd.search.known import preferred
 from sbmcd.search.levels import Nesting
 from sbmcd.search.partition import Partition, Verdict
 from sbmcd.stages.labelling import Beliefs, Labelling
@@ -49,7 +48,7 @@ def fit_answer(
     contradicted = {}
     if known := job.guide.known:
         found = replace(found, groups=_group_names(labelling, levels, known))
-        names, moved = dict(enumerate(known.names)), preferred(partition, labels, known.groups)
+        names, moved = dict(enumerate(known.names)), partition.moved(labels, held=known.groups < 0)
         contradicted = {
             int(at): names.get(moved[at])
             for at in np.flatnonzero(moved != labels)

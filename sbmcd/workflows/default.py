@@ -59,10 +59,8 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
 
 
 def _start(prepared: Prepared, partition: Partition, job: Job) -> Start:
-    start, known = (
-        Start.fit(prepared, partition, job.settings.structure == "assortative"),
-        job.guide.known,
-    )
+    start = Start.fit(prepared, partition, job.settings.structure == "assortative")
+    known = job.guide.known
     return replace(start, held=np.flatnonzero(known.groups >= 0)) if known else start
 
 
