@@ -18,7 +18,7 @@ from sbmcd.cli.launch import check_command
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
-from sbmcd.cli.startup import shorten_spinning
+from sbmcd.cli.startup import tune_libraries
 from sbmcd.errors import SbmcdError
 
 
@@ -82,7 +82,7 @@ def _program(
 
 
 def main() -> None:
-    shorten_spinning()
+    tune_libraries()
     atexit.register(gc.freeze)  # spares the last collections, whose memory is about to go anyway
     try:
         app(prog_name="sbmcd")

@@ -12,7 +12,7 @@ from sbmcd.cli.arguments import DryRun, Edges, Features, Memberships, Output, Qu
 from sbmcd.cli.console import Terminal, say
 from sbmcd.cli.launch import join, leave
 from sbmcd.cli.recap import command_line, recap
-from sbmcd.cli.startup import importing
+from sbmcd.cli.startup import importing, loading_torch
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.notes import Notebook
@@ -81,7 +81,8 @@ def fit(
     check_outputs(outputs if team.leads else [], inputs)
     check_names(report, plot)
     carry = holds_graph(output) or holds_graph(memberships)
-    graph = load_graph(edges, features, reading, observer, team=team, carry=carry)
+    with loading_torch(settings.uses_network and machine.threads != 1 and not dry_run):
+        graph = load_graph(edges, features, reading, observer, team=team, carry=carry)
     check_format(graph, output)
     check_format(graph, memberships)
     check_changes(graph, changes)
@@ -104,6 +105,7 @@ def fit(
 
     with importing():
         from sbmcd.cli.compiling import announcing_compilation
+        from sbmcd.compute.threads import on_machine
         from sbmcd.formats.model import write_model
         from sbmcd.workflows.fit import fit as fit_graph
         from sbmcd.workflows.summary import summarize
@@ -112,7 +114,7 @@ def fit(
         result = fit_graph(graph, settings, machine, observer, team=team, guide=guide)
     facts = {}
     if summary or report or plot or not quiet:
-        with observer.stage("Summarising"):
+        with on_machine(machine, team), observer.stage("Summarising"):
             facts = summarize(graph, result, team.size)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
         facts["settings"] |= asdict(machine) | asdict(reading)

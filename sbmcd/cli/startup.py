@@ -3,7 +3,9 @@
 import gc
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 
 
 @contextmanager
@@ -17,11 +19,22 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
-def shorten_spinning() -> None:
+@contextmanager
+def loading_torch(wanted: bool) -> Iterator[None]:
+    """Imports the network's code in another thread during this block, and then waits for it."""
+    with importing(), ThreadPoolExecutor(1) as pool:
+        if wanted:  # An error is left to the later import, which meets it again.
+            pool.submit(import_module, "sbmcd.neural.network")
+        yield
+
+
+def tune_libraries() -> None:
     """Call this before NumPy and torch load, which read it once.
 
     Their idle threads spin for milliseconds. On a busy machine that starves the thread which they
-    wait for, and makes a small fit several times slower.
+    wait for, and makes a small fit several times slower. Huge pages halve the time that torch takes
+    to fill a large new array.
     """
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from sbmcd.cluster.leiden import LinkGraph, moved, visiting_order
+from sbmcd.cluster.link_graph import LinkGraph
+from sbmcd.cluster.local_moving import moved, visiting_order
 from sbmcd.cluster.quotient import by_group
 from sbmcd.compute.threads import in_threads
 from sbmcd.core.membership import renumber

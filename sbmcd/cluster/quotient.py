@@ -1,11 +1,13 @@
 """Sums a graph's arcs over groups of nodes."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from sbmcd.compute.kernels import compiled
+from sbmcd.compute.memory import CACHED_NODES, ahead, prefetch
 from sbmcd.compute.products import csr_arrays
 from sbmcd.compute.threads import in_threads
 
@@ -16,9 +18,8 @@ _SHARE, _MOST_SHARES = 1 << 21, 8
 
 def quotient(matrix: sparse.csr_array, groups: np.ndarray, loops: bool = True) -> sparse.csr_array:
     """Z' matrix Z for one-hot groups Z, where -1 is in none. Its columns may not be sorted."""
-    k, arcs = int(groups.max(initial=-1)) + 1, csr_arrays(matrix, np.float64)
-    # Neighbours' groups are read at random, so the narrower they are the more the cache holds.
-    groups = groups.astype(np.int16 if k < 2**15 else np.int32)
+    k, arcs = int(groups.max(initial=-1)) + 1, csr_arrays(matrix)
+    groups = _narrow(groups)
     shares = min(1 + matrix.nnz // _SHARE, _MOST_SHARES)
     if k * k <= min(matrix.nnz // 8, _MOST_CELLS):
         table = _table(arcs, groups, k, shares)
@@ -46,17 +47,34 @@ def quotient(matrix: sparse.csr_array, groups: np.ndarray, loops: bool = True) -
 def _table(arcs: tuple[np.ndarray, ...], groups: np.ndarray, k: int, shares: int) -> np.ndarray:
     def part(bounds: tuple[int, int]) -> np.ndarray:
         table = np.zeros((k + 1, k + 1))
-        _tabulate(*arcs, groups, *bounds, table)
+        nodes = np.arange(*bounds)
+        _tabulate(*arcs, groups, nodes, groups[slice(*bounds)].astype(int), table)
         return table[:k, :k]
 
     cuts = [len(groups) * share // shares for share in range(shares + 1)]
     return np.sum(in_threads(part, list(pairwise(cuts))), axis=0)
 
 
+def tallying(matrix: sparse.csr_array, groups: np.ndarray, k: int) -> Callable[..., np.ndarray]:
+    """Gives a function from some nodes to their rows of matrix Z, dense and in float32."""
+    arcs, groups = csr_arrays(matrix), _narrow(groups)
+
+    def tallies(nodes: np.ndarray) -> np.ndarray:
+        table = np.zeros((len(nodes), k + 1))
+        _tabulate(*arcs, groups, nodes, np.arange(len(nodes)), table)
+        return table[:, :k].astype(np.float32)
+
+    return tallies
+
+
+def _narrow(groups: np.ndarray) -> np.ndarray:
+    """Neighbours' groups are read at random, and the cache holds more of narrow ones."""
+    return groups.astype(np.int16 if groups.max(initial=0) < 2**15 else np.int32)
+
+
 def by_group(groups: np.ndarray) -> np.ndarray:
     """The nodes, sorted by group. NumPy sorts 16 bits in linear time."""
-    narrow = groups.max(initial=0) < 2**15
-    return np.argsort(groups.astype(np.int16) if narrow else groups, kind="stable")
+    return np.argsort(_narrow(groups), kind="stable")
 
 
 @compiled(nogil=True)
@@ -65,14 +83,18 @@ def _tabulate(
     neighbours: np.ndarray,
     weights: np.ndarray,
     groups: np.ndarray,
-    first: int,
-    last: int,
+    nodes: np.ndarray,
+    rows: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """Reads the arcs in their order. The last row and column take what -1 gets."""
-    for node in range(first, last):
+    """Adds each node's arcs to its row, by their targets' groups. Index -1 takes the rest."""
+    large = len(groups) > CACHED_NODES
+    for at, node in enumerate(nodes):
+        row = table[rows[at]]
         for arc in range(starts[node], starts[node + 1]):
-            table[groups[node], groups[neighbours[arc]]] += weights[arc]
+            if large:
+                prefetch(groups, ahead(neighbours, arc, 64))
+            row[groups[neighbours[arc]]] += weights[arc]
 
 
 @compiled(nogil=True)
@@ -93,9 +115,16 @@ def _gather(
 ) -> None:
     """Reads the arcs of the nodes in `order`, group by group from `first`."""
     at = used = 0
+    large = len(groups) > CACHED_NODES
     for group in range(first, first + len(ends) - 1):
         count = 0
         while at < len(order) and groups[order[at]] == group:
+            if large and at + 12 < len(order):
+                prefetch(starts, order[at + 12])
+                prefetch(neighbours, starts[order[at + 6]])
+                prefetch(weights, starts[order[at + 6]])
+                for arc in range(starts[order[at + 2]], starts[order[at + 2] + 1]):
+                    prefetch(groups, neighbours[arc])
             for arc in range(starts[order[at]], starts[order[at] + 1]):
                 other = touched[count] = groups[neighbours[arc]]
                 count += seen_by[other] != group

@@ -6,20 +6,23 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.compute.kernels import compiled
+from sbmcd.compute.memory import CACHED_NODES, LINE, ahead, aligned, prefetch
 from sbmcd.compute.threads import in_chunks
 
 _SUMMED_ROWS = 1 << 16
 
 
-def product(matrix: sparse.csr_array, dense: np.ndarray) -> np.ndarray:
+def product(
+    matrix: sparse.csr_array, dense: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
     """matrix @ dense."""
-    starts, columns, values = csr_arrays(matrix, np.float32)
+    starts, columns, values = csr_arrays(matrix)
     dense = np.require(dense, np.float32, ["C", "W"])
-    out = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
+    into = aligned(matrix.shape[0], dense.shape[1]) if out is None else out
     in_chunks(
-        lambda rows: _add(starts[rows.start :], columns, values, dense, out[rows]), *out.shape
+        lambda rows: _add(starts[rows.start :], columns, values, dense, into[rows]), *into.shape
     )
-    return out
+    return into
 
 
 def inner(left: Any, right: np.ndarray) -> np.ndarray:
@@ -53,21 +56,26 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def csr_arrays(matrix: sparse.csr_array, dtype: type[np.floating]) -> tuple[np.ndarray, ...]:
-    """Starts, columns and values in the one set of types that a kernel is compiled for."""
-    arrays = matrix.indptr, matrix.indices, matrix.data
-    kinds: tuple[type, ...] = np.int64, np.int32, dtype
-    return tuple(
-        np.require(each, kind, ["C", "W"]) for each, kind in zip(arrays, kinds, strict=True)
-    )
+def csr_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
+    """Starts, columns and values in the one set of types that kernels are compiled for.
+
+    An unsigned index spares each read the test for a negative one.
+    """
+    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
+    return matrix.indptr.astype(np.uint64), columns, np.require(matrix.data, "f", ["C", "W"])
 
 
 @compiled(nogil=True, fastmath={"contract"})
 def _add(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
+    width = dense.shape[1]
+    asked = width if dense.size > CACHED_NODES * 4 else 0
     for row in range(len(out)):
+        out[row] = 0
         for entry in range(starts[row], starts[row + 1]):
-            other, value = np.uint64(columns[entry]), values[entry]
-            for j in range(dense.shape[1]):
+            for j in range(0, asked, LINE):
+                prefetch(dense, ahead(columns, entry, 24) * width + j)
+            other, value = columns[entry], values[entry]
+            for j in range(width):
                 out[row, j] += value * dense[other, j]

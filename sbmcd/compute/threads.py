@@ -13,6 +13,7 @@ import numba
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from sbmcd.compute.memory import aligned
 from sbmcd.config.fit import Machine
 
 _CHUNK_CELLS = 1 << 18
@@ -43,6 +44,10 @@ def asked_threads() -> int | None:
     return _threads.get()
 
 
+def thread_count() -> int:
+    return _threads.get() or numba.config.NUMBA_NUM_THREADS
+
+
 @contextmanager
 def thread_limit(count: int | None) -> Iterator[None]:
     """Holds this module and NumPy's linear algebra to `count` threads; None leaves all."""
@@ -57,10 +62,11 @@ def thread_limit(count: int | None) -> Iterator[None]:
 def in_threads[Item, Outcome](
     function: Callable[[Item], Outcome], items: Sequence[Item]
 ) -> list[Outcome]:
-    threads = _threads.get() or numba.config.NUMBA_NUM_THREADS
-    if min(len(items), threads) < 2:
+    """With more threads than items, each call of `function` may share out the spare ones."""
+    if (workers := min(len(items), thread_count())) < 2:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(threads, initializer=_threads.set, initargs=(1,))  # None nests.
+    each = thread_count() // workers
+    pool = ThreadPoolExecutor(workers, initializer=_threads.set, initargs=(each,))
     with _libraries().limit(limits=1, user_api="blas"), pool:
         return list(pool.map(function, items))
 
@@ -75,7 +81,7 @@ def in_chunks[Outcome](
 
 def by_rows(function: Callable[[slice], np.ndarray], rows: int, width: int) -> np.ndarray:
     """Stacks the float32 rows that `function` gives for each chunk, with no large temporaries."""
-    out = np.empty((rows, width), np.float32)
+    out = aligned(rows, width)
     in_chunks(lambda chunk: np.copyto(out[chunk], function(chunk)), rows, width)
     return out
 

@@ -49,7 +49,7 @@ class Assignment(Membership):
     def _claims(self, graph: Graph, likely: sparse.csr_array) -> sparse.csr_array:
         """A column's belief goes to the node's own community, or else to the most linked one."""
         own = one_hot(self.labels, len(self.columns))
-        near = graph.symmetric @ own + own * (1 + 2 * graph.symmetric.sum())
+        near = graph.symmetric @ own + own * (1 + 2 * graph.symmetric.data.sum(dtype=float))
         rows, columns = entry_rows(near), self.columns[near.indices]
         best_first = np.argsort(-near.data, kind="stable")
         cells = (rows * likely.shape[1] + columns)[best_first]

@@ -93,9 +93,9 @@ def build_graph(edges: EdgeList, count_repeats: bool = False, observer: Observer
     starts = starts.astype(sparse.get_index_dtype(maxval=len(arcs)))
     columns = arcs.astype(np.int32)
     weighted = totals is not None and bool((totals != 1).any())
-    if totals is None:
-        totals = arcs.view(np.float64)  # their memory is free now
-        totals.fill(1)
+    del arcs
+    if totals is None or not weighted:
+        totals = np.ones(len(columns), np.float32)
     adjacency = sparse.csr_array((totals, columns, starts), (len(ids), len(ids)))
     graph = Graph(ids, adjacency, edges.directed, weighted, sides=edges.sides)
     if totals.min(initial=1) > 0:

@@ -79,7 +79,8 @@ class Graph:
     ids: pa.Array
     """Distinct strings. See `names`."""
     adjacency: sparse.csr_array
-    """Canonical CSR of positive float64 weights, without loops; symmetric unless directed."""
+    """Canonical CSR of positive weights, without loops; symmetric unless directed. Weights are
+    float64, and the ones of an unweighted graph float32, which the kernels take as it is."""
     directed: bool = False
     weighted: bool = False
     features: Features | None = None

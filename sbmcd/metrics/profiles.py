@@ -62,7 +62,7 @@ def profiles(graph: Graph, membership: Membership, general: bool = False) -> lis
         within = members.T.tocsr()
         within.data = inside_degrees(graph.symmetric, membership.labels)[within.indices]
         within.eliminate_zeros()
-    degrees = graph.symmetric.sum(axis=1)
+    degrees = graph.symmetric.sum(axis=1).astype(float)
     volume = degrees @ members
     cut = np.maximum(volume - within.sum(axis=1), 0)
     inside = (volume - cut) / np.where(volume > 0, volume + cut, 1)

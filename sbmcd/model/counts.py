@@ -41,7 +41,7 @@ class Counts:
         widths, sums = np.bincount(multinomials), np.abs(whole.sum(axis=0, dtype=np.float64))
         multinomials = np.append(multinomials, np.arange(len(names)))
         prior = sums * (widths / sums[len(used) :])[multinomials]
-        return cls(csr_arrays(whole, np.float32), prior, multinomials)
+        return cls(csr_arrays(whole), prior, multinomials)
 
     def sums(self, labels: np.ndarray) -> np.ndarray:
         """Communities x columns."""

@@ -10,9 +10,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.compute.kernels import compiled
+from sbmcd.compute.memory import CACHED_NODES, ahead, prefetch
 from sbmcd.compute.products import with_values
+from sbmcd.compute.threads import in_chunks
 from sbmcd.constants import LOG_WEIGHT_LIMIT, PRIOR_EDGES, VARIANCE_FLOOR
 from sbmcd.core.membership import entry_rows
 from sbmcd.model.blocks import BlockCounts
@@ -44,8 +46,10 @@ class Edges:
 
     def inside(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each community, the number of edges inside it, and the sum of their weights."""
-        sums = np.zeros((2, labels.max() + 1))
-        _sum_inside(*self.graph.arrays[:3], self.weights, labels.astype(np.int32, copy=False), sums)
+        arcs, labels = (*self.graph.arrays[:3], self.weights), labels.astype(np.int32, copy=False)
+        each = np.empty((2, len(labels)))
+        in_chunks(lambda at: _sum_inside(*arcs, labels, at.start, at.stop, each), len(labels), 4)
+        sums = [np.bincount(labels + 1, row)[1:] for row in each]
         return sums[0] / 2, sums[1] / 2
 
     @property
@@ -92,7 +96,7 @@ def _standardised(adjacency: sparse.csr_array) -> np.ndarray:
     Weights in a few steps, such as ratings, also have the variance of rounding, which no partition
     can explain.
     """
-    logs = np.log(Tempering.fit(adjacency).apply(adjacency).data)
+    logs = np.log(Tempering.fit(adjacency).apply(adjacency).data, dtype=float)
     steps = np.diff(np.unique(sample_of(logs)))
     rounding = np.median(steps) ** 2 / 12 if len(steps) else 0
     logs -= logs.mean()
@@ -110,15 +114,17 @@ def _sum_inside(
     arcs: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
+    first: int,
+    last: int,
     sums: np.ndarray,
 ) -> None:
-    for node in range(len(labels)):
+    for node in range(first, last):
         own, count, weight = labels[node], 0.0, 0.0
         for link in range(starts[node], starts[node + 1]):
+            if len(labels) > CACHED_NODES:
+                prefetch(labels, ahead(neighbours, link, 64))
             inside = labels[neighbours[link]] == own
             count += inside * arcs[link]
             if len(weights):
                 weight += inside * weights[link]
-        if own >= 0:
-            sums[0, own] += count
-            sums[1, own] += weight
+        sums[0, node], sums[1, node] = count, weight

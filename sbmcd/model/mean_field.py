@@ -17,7 +17,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd.compute.products import inner, product, single
+from sbmcd.compute.memory import aligned
+from sbmcd.compute.products import inner, product
 from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.constants import ANCHOR, RIDGE, SUREST
 from sbmcd.core.membership import one_hot, renumber
@@ -41,14 +42,16 @@ class Context:
     held: np.ndarray | None = None
     """The nodes whose logits stand."""
 
-    def messages(self, memberships: np.ndarray) -> np.ndarray:
-        """The weight of each node's arcs to each community, and if directed, then from each."""
-        sent = product(self.adjacency, memberships)
-        return np.hstack([sent, product(self._reversed, memberships)]) if self.directed else sent
+    def messages(self, memberships: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """Ways x nodes x k: each node's arcs to each community, and if directed, from each."""
+        out = aligned(len(self._ways), *memberships.shape) if out is None else out
+        for arcs, into in zip(self._ways, out, strict=True):
+            product(arcs, memberships, into)
+        return out
 
     @cached_property
-    def _reversed(self) -> sparse.csr_array:
-        return self.adjacency.T.tocsr()
+    def _ways(self) -> list[sparse.csr_array]:
+        return [self.adjacency, self.adjacency.T.tocsr()] if self.directed else [self.adjacency]
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,13 @@ class BlockModel:
     @classmethod
     def estimate(cls, context: Context, memberships: np.ndarray, messages: np.ndarray) -> Self:
         """The parameters that best fit these soft memberships."""
-        arcs = inner(memberships, messages[:, : memberships.shape[1]])
+        arcs = inner(memberships, messages[0])
         arrays = log_rates(arcs, context.directed), *_gaussian(context, memberships)
         # Laid out as a saved model's arrays are, since the layout can change a product's last bit.
         return cls(*map(np.ascontiguousarray, arrays))
 
     def log_odds(self, context: Context, messages: np.ndarray, rows: slice) -> np.ndarray:
-        odds, weights = messages[rows] @ self.log_rates, context.edge_weights
+        odds, weights = np.hstack(list(messages[:, rows])) @ self.log_rates, context.edge_weights
         odds *= weights[rows] if isinstance(weights, np.ndarray) else weights
         odds += self.offsets
         return odds + context.components[rows] @ self.slopes if len(self.slopes) else odds
@@ -92,23 +95,22 @@ def mean_field(
     Without them each step estimates its own, which is EM, until hardly a node changes community.
     """
     memberships = by_rows(lambda rows: probabilities(logits[rows]), *logits.shape)
-    models = list(given)
+    models, messages = list(given), context.messages(memberships)
     for step in range(len(given) or steps):
-        messages = context.messages(memberships)
+        if step:
+            context.messages(memberships, out=messages)
         if not given:
             models.append(BlockModel.estimate(context, memberships, messages))
 
-        def update(
-            rows: slice, model: BlockModel = models[step], into: np.ndarray = messages
-        ) -> int:
+        def update(rows: slice, model: BlockModel = models[step]) -> int:
             """A half step, since all nodes move at once. The odds take the messages' place."""
-            own, odds = logits[rows], model.log_odds(context, into, rows)
+            own, odds = logits[rows], model.log_odds(context, messages, rows)
             odds += anchor * np.maximum(own - _row_max(own), -SUREST)
             if (held := context.held) is not None:
                 held = held[slice(*held.searchsorted([rows.start, rows.stop]))] - rows.start
                 odds[held] = own[held]
             moves = np.count_nonzero(odds.argmax(axis=1) != memberships[rows].argmax(axis=1))
-            into[rows, : odds.shape[1]] = odds
+            messages[0, rows] = odds
             memberships[rows] += probabilities(odds)
             memberships[rows] /= 2
             return int(moves)
@@ -116,7 +118,7 @@ def mean_field(
         moves = sum(in_chunks(update, *logits.shape))
         if not given and step and moves < _SETTLED * len(logits):
             break
-    return messages[:, : logits.shape[1]], models
+    return messages[0], models
 
 
 def general_blocks(observed: Observations, labels: np.ndarray, steps: int) -> np.ndarray:
@@ -124,7 +126,7 @@ def general_blocks(observed: Observations, labels: np.ndarray, steps: int) -> np
     if not (steps and observed.edges):
         return labels
     blocks = observed.edges.blocks
-    context = Context(single(blocks.arcs), blocks.directed, np.empty((len(labels), 0), np.float32))
+    context = Context(blocks.arcs, blocks.directed, np.empty((len(labels), 0), np.float32))
     logits = SUREST * one_hot(labels).astype(np.float32).toarray()
     return renumber(mean_field(context, logits, steps=2 * steps, anchor=0)[0].argmax(axis=1))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from sbmcd.cluster.kmeans import means, several_nearest
 from sbmcd.compute.kernels import compiled
+from sbmcd.compute.memory import CACHED_NODES, ahead, prefetch
 from sbmcd.core.membership import renumber
 from sbmcd.model.evidence import Observations
 
@@ -19,7 +20,7 @@ _FEW = 128
 """Among more communities, a node's nearest in features are sought only once."""
 _DRAWS = 1 << 14
 """Of Gumbel noise, which a sweep uses over and over."""
-_NO_COUNTS = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
+_NO_COUNTS = np.zeros(0, np.uint64), np.zeros(0, np.uint32), np.zeros(0, np.float32)
 
 
 def move_nodes(
@@ -92,7 +93,7 @@ def _opposition_terms(observed: Observations, labels: np.ndarray) -> tuple[np.nd
     """The negative ties' graph, the communities' volumes in it, and then what a tie costs and
     what a unit of expected ties earns."""
     if (opposition := observed.opposition) is None:
-        return *_NO_COUNTS[:2], np.zeros(0), np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(2)
+        return *_NO_COUNTS, np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(2)
     cost, reward = opposition.odds(labels)
     prices = np.array([cost, reward * opposition.graph.price(1.0)])
     return *opposition.graph.arrays, opposition.volumes(labels), prices
@@ -154,6 +155,8 @@ def _sweep(
             count += seen_by[group] != node
             seen_by[group] = node
         for link in range(starts[node], starts[node + 1]):
+            if len(nodes) > CACHED_NODES:
+                prefetch(labels, ahead(neighbours, link, 48))
             group = options[count] = labels[neighbours[link]]
             count += seen_by[group] != node
             seen_by[group] = node
@@ -209,8 +212,8 @@ def _counted(
     """The log-likelihood of a row of counts. Its own community's sums first lose the row."""
     total = 0.0
     for at in range(len(columns)):
-        total += counts[at] * log_sums[np.uint32(columns[at])]
+        total += counts[at] * log_sums[columns[at]]
     for at in range(len(columns) * is_own):
-        share = min(abs(counts[at]) / sums[np.uint32(columns[at])], 1 - 1e-6)
+        share = min(abs(counts[at]) / sums[columns[at]], 1 - 1e-6)
         total += counts[at] * (np.log1p(-share) if share > 0.05 else -share * (1 + share / 2))
     return total

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import rel_entr
 
-from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.core.graph import submatrix
 from sbmcd.metrics.structure import inside_degrees
 from sbmcd.preprocess.weights import as_counts

@@ -41,18 +41,25 @@ class Correction(nn.Module):
         self.reach = nn.Parameter(torch.ones(()))
 
     def forward(
-        self, x: Tensor | SparseMatrix, graph: NodeMatrix, start: Tensor, own: Tensor
+        self,
+        x: Tensor | SparseMatrix,
+        graph: NodeMatrix,
+        around: Tensor | None = None,
+        own: Tensor | None = None,
     ) -> Tensor:
-        deep = self.encoder(x, graph)
+        """Without the start's two parts, the correction alone."""
+        out = self.encoder(x, graph).mul_(self.gate * (_GATE_GAIN * self.reach))
         if self.training:
             x = dropout(x, self.rate, self.generator, graph.shard)
-        shown = dropout(own, self.rate * self.training, self.generator, graph.shard)
-        assert isinstance(shown, Tensor)
-        # In place, since on a large graph each new array costs as much as a sparse product.
+        # In place and reusing `spread`, so that a large graph has three arrays at a time.
         skip = _SKIP_GAIN * self.skip
-        linear = (x @ skip).sub_(self.mean @ skip)
-        near = (graph @ (graph @ linear).add_(linear)).addcmul_(deep, self.gate * _GATE_GAIN)
-        return (self.reach * near).add_(linear).add_(start).add_(shown)
+        out.add_(spread := (x @ skip).sub_(self.mean @ skip))
+        spread = (graph @ spread).add_(spread)
+        out.addcmul_(graph @ spread, self.reach)
+        if around is None or own is None:
+            return out
+        shown = dropout(own, self.rate * self.training, self.generator, graph.shard)
+        return out.add_(around).add_(shown)
 
 
 def feature_loss(memberships: Tensor, components: Tensor, graph: GraphSums) -> Tensor:

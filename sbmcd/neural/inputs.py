@@ -17,7 +17,7 @@ class Inputs:
     """Nodes x columns."""
     links: sparse.csr_array
     """Row u holds the nodes that u hears from."""
-    start: tuple[np.ndarray, ...] = ()
+    start: tuple[Matrix, ...] = ()
     """A start's logits: those from around each node, and those for its own label."""
     features: Matrix | None = None
     """What a variational model may reconstruct."""

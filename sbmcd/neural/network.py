@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sbmcd.catalog import ENCODERS, LOSSES, PAPER_LOSSES
+from sbmcd.compute.threads import in_chunks
 from sbmcd.config.fit import Settings
 from sbmcd.constants import FEATURE_LOSS_WEIGHT
 from sbmcd.core.graph import Matrix
@@ -51,11 +52,10 @@ class Network:
             mean = team.sum(np.ones(values.shape[0], np.float32) @ values) / inputs.links.shape[0]
             self.module = Correction(self.module, mean, width, settings.dropout, rng)
         self.module.to(self.device).eval()
-        self.arguments = [
+        self.arguments = (
             as_inputs(values, self.device, shard=shard),
             Neighbours.of(inputs.links.T, self.device, shard=shard),
-            *(as_inputs(shard.own(logits), self.device) for logits in inputs.start),
-        ]
+        )
 
     @property
     def weights(self) -> Weights:
@@ -71,7 +71,14 @@ class Network:
         outputs = self.shard.whole(self.module(*self.arguments))
         if isinstance(self.module, VGAE):
             return self.module.decoder(self.module.codes(outputs)).cpu().numpy()
-        return as_log_odds(outputs, self.activation).cpu().numpy()
+        logits = as_log_odds(outputs, self.activation).cpu().numpy()
+
+        def add_start(rows: slice) -> None:
+            for part in self.inputs.start:
+                logits[rows] += part[rows]
+
+        in_chunks(add_start, *logits.shape)
+        return logits
 
     @torch.no_grad()
     def codes(self) -> np.ndarray:
@@ -128,8 +135,10 @@ class Network:
             features = None if features is None else features[nodes]
             rows = torch.tensor(np.flatnonzero(nodes), device=self.device)
 
+        start = [as_inputs(self.shard.own(part), self.device) for part in self.inputs.start]
+
         def memberships() -> Tensor:
-            own = ACTIVATIONS[self.activation](self.module(*self.arguments))
+            own = ACTIVATIONS[self.activation](self.module(*self.arguments, *start))
             return own if sharded else self.shard.whole(own)[rows]
 
         shard = self.shard if sharded else WHOLE

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.cluster.kmeans import nearest
+from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import entry_rows
 
 _SIZE = 500_000
@@ -31,7 +32,7 @@ class TrainingSample:
         cls,
         links: sparse.csr_array,
         groups: np.ndarray,
-        points: np.ndarray,
+        points: Matrix,
         rng: np.random.Generator,
     ) -> Self:
         """`links` has no direction, and nodes are alike if their `points` are near."""

@@ -52,7 +52,7 @@ class Prepared:
     def negative(self) -> sparse.csr_array | None:
         """The negative ties' strengths, as counts."""
         ties = self.graph.negative
-        return single(as_counts(ties)) if ties is not None and ties.nnz else None
+        return as_counts(ties) if ties is not None and ties.nnz else None
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -147,7 +147,7 @@ class Preparation:
         arcs = graph.adjacency
         if self.tempering is None and arcs.nnz:
             return single(arcs / arcs.data.mean())
-        return single((self.tempering or Tempering()).apply(arcs))
+        return (self.tempering or Tempering()).apply(arcs)
 
     def _absent(self, graph: Graph) -> np.ndarray:
         """The nodes of which the feature table says nothing."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sbmcd.compute.products import with_values
+from sbmcd.compute.products import single, with_values
 from sbmcd.constants import LOG_WEIGHT_LIMIT
 
 
@@ -26,17 +26,20 @@ class Tempering:
         if spread <= 0 or not varies(adjacency):
             return cls()
         power = spread / float(np.log(adjacency.data).std())
-        weights = cls(power).apply(adjacency).data
+        weights = cls(power).apply(adjacency).data.astype(float)
         return cls(power, float(weights.sum() / (weights @ weights)))
 
     def apply(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        """In float32."""
         if not (self.power and adjacency.nnz):
             bare = (adjacency.data == 1).all()
-            return adjacency if bare else with_values(adjacency, np.ones(adjacency.nnz))
+            return (
+                single(adjacency) if bare else with_values(adjacency, np.ones(adjacency.nnz, "f"))
+            )
         logs = np.log(adjacency.data)
         logs = np.clip(self.power * (logs - logs.mean()), -LOG_WEIGHT_LIMIT, LOG_WEIGHT_LIMIT)
         # Rounding hides the last bits, which alone depend on the weights' unit.
-        return with_values(adjacency, np.rint(self.unit * np.exp(logs) * 2**14) / 2**14)
+        return single(with_values(adjacency, np.rint(self.unit * np.exp(logs) * 2**14) / 2**14))
 
 
 def as_counts(adjacency: sparse.csr_array) -> sparse.csr_array:

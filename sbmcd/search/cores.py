@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import rel_entr
 
-from sbmcd.cluster.leiden import LinkGraph, leiden
+from sbmcd.cluster.leiden import leiden
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.constants import CORE_DENSITY, CORE_SHARE, FALSE_CORES
 from sbmcd.core.membership import one_hot
 from sbmcd.search.nesting import inside, majorities

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from sbmcd.cluster.quotient import by_group
+from sbmcd.compute.threads import in_threads
 from sbmcd.constants import REACH, VOTE_POWER
 from sbmcd.search.candidates import Candidate
 
@@ -73,16 +74,24 @@ def rand_indices(partitions: list[np.ndarray]) -> np.ndarray:
     """The adjusted Rand index of each two, from pairs sampled inside the finer's communities."""
     nodes, rng = len(partitions[0]), np.random.default_rng(0)
     firsts = np.resize(rng.permutation(nodes), min(_PAIRS, 20 * nodes))
-    draws, table = rng.random(len(firsts)), np.stack(partitions, axis=1, dtype=np.int32)
-    shares, kept, of_firsts = np.empty(len(partitions)), [], table[firsts]
-    for at, labels in enumerate(partitions):
+    draws = rng.random(len(firsts))
+
+    def pairs(labels: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The share of all pairs that are inside, a partner for each first node, and its weight."""
         sizes, own = np.bincount(labels), labels[firsts]
-        shares[at] = sizes @ (sizes - 1) / max(nodes * (nodes - 1), 1)
-        partners = by_group(labels)[
-            (np.cumsum(sizes) - sizes)[own] + (draws * sizes[own]).astype(int)
-        ]
-        weights = (sizes[own] * (partners != firsts)).astype(np.float32)
-        kept.append(weights @ (of_firsts == table[partners]) / max(weights.sum(), 1))
+        places = (np.cumsum(sizes) - sizes)[own] + (draws * sizes[own]).astype(int)
+        partners, share = by_group(labels)[places], sizes @ (sizes - 1) / max(nodes**2 - nodes, 1)
+        return share, partners, (sizes[own] * (partners != firsts)).astype(np.float32)
+
+    shares, partners, weights = map(np.array, zip(*in_threads(pairs, partitions), strict=True))
+    drawn = np.zeros(nodes, bool)
+    drawn[firsts] = drawn[partners] = True
+    table = np.stack([labels[drawn] for labels in partitions], axis=1, dtype=np.int32)
+    of_firsts, others = table[(rows := np.cumsum(drawn) - 1)[firsts]], rows[partners]
+    kept = [
+        weight @ (of_firsts == table[other]) / max(weight.sum(), 1)
+        for other, weight in zip(others, weights, strict=True)
+    ]
     both = shares[:, None] * np.array(kept)
     both, chance = np.where(shares[:, None] <= shares, both, both.T), np.outer(shares, shares)
     return ((both - chance) / ((shares[:, None] + shares) / 2 - chance + 1e-12)).clip(0, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmcd.cluster.coarsening import pieces
 from sbmcd.cluster.kmeans import unit_rows
-from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.cluster.spectral import eigenvectors, regularised
 from sbmcd.model.edges import Edges
 from sbmcd.model.opposition import Opposition

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from sbmcd.cluster.leiden import LinkGraph, leiden
+from sbmcd.cluster.leiden import leiden
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.core.membership import renumber
 from sbmcd.search.nesting import completed, inside, majorities
 

@@ -36,7 +36,7 @@ def stabilities(search: Search, members: sparse.csr_array, one_scale: bool) -> n
     def overlaps(candidate: Candidate) -> np.ndarray:
         return _best_overlaps(own, candidate.labels[nodes])
 
-    found = list(map(overlaps, offers))
+    found = in_threads(overlaps, offers)
     for at in range(0 if one_scale else len(pool) - 1):
         np.maximum(best := found[pool.owners[at]], overlaps(pool.candidates[at]), out=best)
     remakes = [each.resampled for each in offers if each.resampled and one_scale]

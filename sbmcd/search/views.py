@@ -9,7 +9,7 @@ from scipy import sparse
 
 from sbmcd.cluster.coarsening import pieces
 from sbmcd.cluster.kmeans import extended, k_means, unit_rows
-from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.cluster.spectral import eigenvectors, regularised, singular_vectors
 from sbmcd.model.blocks import BlockCounts
 from sbmcd.preprocess.neighbours import neighbour_graph

@@ -1,7 +1,7 @@
 """The trained network. Torch is imported only if one is trained or run."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from sbmcd.neural.inputs import Inputs, Target, Validation, Weights
 from sbmcd.neural.sample import TrainingSample, is_large
 from sbmcd.neural.team import ALONE, Team
 from sbmcd.preprocess.preparation import Prepared
-from sbmcd.stages.start import Start, Started
+from sbmcd.stages.start import Start, StartLogits
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class TrainedNetwork:
         return logits
 
 
-def started_inputs(prepared: Prepared, start: Start, started: Started) -> Inputs:
+def started_inputs(prepared: Prepared, start: Start, started: StartLogits) -> Inputs:
     """Without features, the network reads the start's labels."""
     values = start.members(started.labels) if prepared.values is None else prepared.values
-    return Inputs(values, prepared.links, (started.logits, started.own))
+    return Inputs(values, prepared.links, (started.around, started.own))
 
 
 def plain_inputs(prepared: Prepared, settings: Settings, nodes_of_fit: int) -> Inputs:
@@ -102,7 +102,7 @@ def plain_inputs(prepared: Prepared, settings: Settings, nodes_of_fit: int) -> I
 def training_data(
     prepared: Prepared,
     inputs: Inputs,
-    held: np.ndarray,
+    started: StartLogits,
     balance: tuple[float, float],
     job: Job,
     rng: np.random.Generator,
@@ -113,21 +113,20 @@ def training_data(
     """
     arcs, components, negative = prepared.adjacency, prepared.components, prepared.negative
     damping = np.maximum(prepared.degrees, 1e-9) ** -0.5
-    around, own = inputs.start
-    known = np.isin(np.arange(len(own)), held)
+    known, nodes = np.isin(np.arange(len(damping)), started.held), np.arange(len(damping))
     if is_large(prepared.links):
-        groups = np.where(own.any(axis=1), own.argmax(axis=1), -1)
         ties = inputs.links if negative is None else inputs.links + negative
-        sample = job.team.led(lambda: TrainingSample.of(ties, groups, around, rng), rng)
+        groups, points = started.columns, started.around
+        sample = job.team.led(lambda: TrainingSample.of(ties, groups, points, rng), rng)
         if (among := sample.arcs(arcs)).nnz:
             nodes, arcs = sample.nodes, among
-            links = sample.arcs(inputs.links)
-            inputs = Inputs(inputs.values[nodes], links, (around[nodes], own[nodes]))
+            inputs = Inputs(inputs.values[nodes], sample.arcs(inputs.links))
             components, damping, known = components[nodes], damping[nodes], known[nodes]
             negative = None if negative is None else sample.arcs(negative)
+    inputs = replace(inputs, start=(started.around[nodes], started.own[nodes]))
     damped = scaled(arcs, damping, damping)
     labels = None
-    if len(held):
+    if len(started.held):
         weights = known / max(int(known.sum()), 1) + VOTED_LOSS_WEIGHT / len(known)
         labels = np.sign(inputs.start[1]) * weights.astype(np.float32)[:, None]
     return inputs, Target(damped / damped.data.mean(), components, *balance, negative, labels)

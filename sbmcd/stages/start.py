@@ -1,6 +1,7 @@
 """The search's partition, kept in a form that also places the nodes of another graph."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.cluster.kmeans import means
-from sbmcd.cluster.quotient import quotient
+from sbmcd.cluster.quotient import quotient, tallying
 from sbmcd.compute.products import inner
-from sbmcd.compute.threads import in_chunks
+from sbmcd.compute.threads import by_rows, in_chunks
 from sbmcd.constants import LOYALTY, NEIGHBOUR_WEIGHT
-from sbmcd.core.graph import Matrix
+from sbmcd.core.graph import LazyRows, Matrix
 from sbmcd.core.membership import one_hot, renumber
 from sbmcd.model.columns import WIDTH, fold, spread
-from sbmcd.model.mean_field import Context, log_rates
+from sbmcd.model.mean_field import log_rates
 from sbmcd.model.observing import observe
 from sbmcd.model.opposition import Opposition
 from sbmcd.preprocess.preparation import Prepared
@@ -28,24 +29,39 @@ _ROUNDNESS = 0.3
 _MOST_CELLS = 3_000_000
 """Nodes x communities, up to which features or general blocks get a column for each community."""
 
+type _Term = Callable[[np.ndarray], np.ndarray]
+"""From some nodes to a part of their logits."""
+
 
 @dataclass(frozen=True)
-class Started:
-    """What a start says of one graph."""
+class StartLogits:
+    """What a start says of one graph. Its logits are computed a few rows at a time."""
 
     labels: np.ndarray
     """-1 marks a node that nothing places."""
-    logits: np.ndarray
+    around: LazyRows
     """Nodes x columns: from the neighbours' labels and the smoothed features."""
-    own: np.ndarray
-    """Nodes x columns: for the node's own label. Training hides a part of them."""
+    columns: np.ndarray
+    """That of each node's own label, or -1 for a node that has it only from its neighbours."""
+    loyalty: float
     held: np.ndarray
     """The nodes whose group the user gave, in order."""
 
+    @property
+    def own(self) -> LazyRows:
+        """Nodes x columns: for the node's own label. Training hides a part of them."""
+        return LazyRows(self.around.shape, lambda rows: self.loyalty * self._marks(rows))
+
+    def whole(self) -> np.ndarray:
+        return by_rows(lambda rows: self.around[rows] + self.own[rows], *self.around.shape)
+
     def holding(self, logits: np.ndarray) -> np.ndarray:
         """These logits, changed in place to be sure of the held nodes."""
-        logits[self.held] = _SURE * np.sign(self.own[self.held])
+        logits[self.held] = _SURE * self._marks(self.held)
         return logits
+
+    def _marks(self, rows: slice | np.ndarray) -> np.ndarray:
+        return (self.columns[rows, None] == np.arange(self.around.shape[1])).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -69,9 +85,12 @@ class Discriminant:
         slopes = slopes.astype(np.float32, order="C")
         return cls(smoothing, slopes, -0.5 * (centres.T * slopes).sum(axis=0))
 
+    def log_odds(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.slopes + self.offsets
+
     def labels(self, points: np.ndarray) -> np.ndarray:
         def likeliest(rows: slice) -> np.ndarray:
-            return (points[rows] @ self.slopes + self.offsets).argmax(axis=1)
+            return self.log_odds(points[rows]).argmax(axis=1)
 
         return np.concatenate(in_chunks(likeliest, len(points), len(self.offsets)))
 
@@ -114,10 +133,10 @@ class Start:
         opposition = Opposition.of(prepared.graph.negative, prepared.graph.directed)
         return replace(start, aversion=opposition.odds(labels)[0]) if opposition else start
 
-    def apply(self, prepared: Prepared) -> Started:
+    def apply(self, prepared: Prepared) -> StartLogits:
         """A new node takes its neighbours' label, or failing that the one that its features say."""
         own, links = np.append(self.labels, -1)[prepared.known], prepared.links
-        labels, logits, kin = spread(links, own), np.float32(0), True
+        labels, kin, terms = spread(links, own), True, list[_Term]()
         if (discriminant := self.discriminant) and _checksum(prepared) != self.checksum:
             points = discriminant.smoothing.apply(prepared.components, links)
             guessed = np.where(prepared.informed, discriminant.labels(points), -1)
@@ -125,19 +144,39 @@ class Start:
                 own = labels = np.full(len(labels), -1)
                 kin = False
             if self.discriminant_weight:
-                odds = points @ discriminant.slopes + discriminant.offsets
-                logits = self.discriminant_weight * odds * (own < 0)[:, None]
+                weights = self.discriminant_weight * (own < 0)[:, None]
+                terms.append(lambda nodes: weights[nodes] * discriminant.log_odds(points[nodes]))
             own, labels = (np.where(labels < 0, guessed, each) for each in (own, labels))
-        context = Context(prepared.adjacency, prepared.graph.directed, prepared.components)
-        messages = context.messages(self.members(labels).toarray())
-        messages *= np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
-        if self.aversion and (foes := Opposition.of(prepared.graph.negative, context.directed)):
-            heard = NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
-            logits = logits - self.aversion * heard * foes.surplus(self.members(labels).toarray())
-        logits = (logits + messages @ self.log_rates).astype(np.float32, copy=False)
+        terms += [self._of_neighbours(prepared, labels), *self._of_foes(prepared, labels)]
+        everyone = np.arange(len(labels))
+
+        def around(rows: slice | np.ndarray) -> np.ndarray:
+            return np.sum([term(everyone[rows]) for term in terms], axis=0, dtype=np.float32)
+
         held = np.flatnonzero(np.isin(prepared.known, () if self.held is None else self.held) & kin)
-        loyal = (np.float32(self.loyalty) * self.members(own)).toarray()
-        return Started(labels, logits, loyal, held)
+        logits = LazyRows((len(labels), self.log_rates.shape[1]), around)
+        return StartLogits(labels, logits, np.append(self.columns, -1)[own], self.loyalty, held)
+
+    def _of_neighbours(self, prepared: Prepared, labels: np.ndarray) -> _Term:
+        columns, arcs = np.append(self.columns, -1)[labels], prepared.adjacency
+        ways = [arcs, arcs.T.tocsr()] if prepared.graph.directed else [arcs]
+        tallies = [tallying(way, columns, self.log_rates.shape[1]) for way in ways]
+        damping = np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
+
+        def log_odds(nodes: np.ndarray) -> np.ndarray:
+            return (
+                np.hstack([tally(nodes) for tally in tallies]) * damping[nodes]
+            ) @ self.log_rates
+
+        return log_odds
+
+    def _of_foes(self, prepared: Prepared, labels: np.ndarray) -> list[_Term]:
+        foes = Opposition.of(prepared.graph.negative, prepared.graph.directed)
+        if not (self.aversion and foes):
+            return []
+        weights = NEIGHBOUR_WEIGHT * np.maximum(foes.graph.links.sum(axis=1), 1)[:, None] ** -0.5
+        odds = -self.aversion * weights * foes.surplus(self.members(labels).toarray())
+        return [odds.__getitem__]
 
     def members(self, labels: np.ndarray) -> sparse.csr_array:
         """Nodes x columns."""

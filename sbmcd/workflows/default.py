@@ -15,7 +15,7 @@ from sbmcd.stages.labelling import Beliefs
 from sbmcd.stages.model import Model, Result
 from sbmcd.stages.network import Job, TrainedNetwork, Training, started_inputs, training_data
 from sbmcd.stages.refinement import Refinement
-from sbmcd.stages.start import Start, Started
+from sbmcd.stages.start import Start, StartLogits
 from sbmcd.workflows.answer import fit_answer
 from sbmcd.workflows.guided import guided_partition
 from sbmcd.workflows.predict import encoding_of
@@ -67,7 +67,7 @@ def _start(prepared: Prepared, partition: Partition, job: Job) -> Start:
 def _train(
     prepared: Prepared,
     start: Start,
-    started: Started,
+    started: StartLogits,
     balance: tuple[float, float],
     job: Job,
     rng: np.random.Generator,
@@ -76,7 +76,7 @@ def _train(
     if not job.settings.uses_network:
         return None, Training(), None
     inputs = started_inputs(prepared, start, started)
-    data = training_data(prepared, inputs, started.held, balance, job, rng)
+    data = training_data(prepared, inputs, started, balance, job, rng)
     network, training = TrainedNetwork.fit(*data, started.own.shape[1], job, rng)
     return network, training, network.apply(inputs, replace(job, device="cpu"))
 
@@ -84,7 +84,7 @@ def _train(
 def _refine(
     prepared: Prepared,
     start: Start,
-    started: Started,
+    started: StartLogits,
     trained: np.ndarray | None,
     partition: Partition,
     job: Job,
@@ -94,18 +94,19 @@ def _refine(
     The first of these answers that holds the evidence is taken: the network's, refined and as it
     is, and then the start's.
     """
-    untrained = started.logits + started.own
     # Mean-field inference hears only the positive ties, and would undo what the negative say.
     may_refine = job.settings.refine and prepared.negative is None
-    for logits in [untrained] if trained is None else [trained, untrained]:
+    for is_trained in [False] if trained is None else [True, False]:
+        logits = started.holding(trained if is_trained and trained is not None else started.whole())
         for refines in [True, False] if may_refine else [False]:
-            refinement, memberships = None, probabilities(started.holding(logits))
             if refines:
                 share = partition.feature_share
                 refinement, memberships = Refinement.fit(prepared, logits, share, started.held)
+            else:
+                refinement, memberships = None, probabilities(logits)
             labels = Beliefs(prepared, memberships, start, started.labels).labels
-            if partition.holds(labels, trained=logits is trained):
-                return logits is trained, refinement, memberships
-        if logits is trained:
+            if partition.holds(labels, is_trained):
+                return is_trained, refinement, memberships
+        if is_trained:
             job.observer.note("Training lost evidence, so its weights were not kept.")
     return False, None, memberships

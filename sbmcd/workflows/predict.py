@@ -32,9 +32,10 @@ def predict(
             started = model.start.apply(prepared)
             if started.labels.max() < 0:
                 raise _strangers(model, graph)
-            logits = started.logits + started.own
             if model.network:
                 logits = model.network.apply(started_inputs(prepared, model.start, started), job)
+            else:
+                logits = started.whole()
         else:
             if graph.negative_edges:
                 observer.note("A model without a start predicts from the positive ties alone.")

@@ -1,11 +1,14 @@
 """What a fit says of itself, without labels."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from operator import call
 from typing import Any
 
 import numpy as np
 
 from sbmcd import __version__
+from sbmcd.compute.threads import in_threads
 from sbmcd.constants import STABLE
 from sbmcd.core.graph import Graph
 from sbmcd.metrics.changes import Changes
@@ -18,9 +21,14 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
     """Plain JSON. The scores are of each node's strongest community."""
     membership, verdict = result.membership, result.verdict
     labels, counts = membership.labels, np.diff(membership.matrix.indptr)
-    saving = description_saving(graph, description_length(graph, labels)) if graph.edges else None
     codes, general = result.model.prototypes, result.model.settings.structure == "general"
     earlier = result.guide.earlier
+    parts: list[Callable[[], Any]] = [
+        lambda: profiles(graph, membership, general),
+        lambda: graph.edges and description_saving(graph, description_length(graph, labels)),
+        lambda: modularity(graph, labels),
+    ]
+    described, saving, score = in_threads(call, parts)
     stability, stabilities = None, [None] * len(membership.sizes)
     if result.stabilities is not None:
         stability = float(np.average(result.stabilities, weights=membership.sizes))
@@ -39,8 +47,8 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "sizes": membership.sizes.tolist(),
         "unplaced_nodes": int(np.count_nonzero(counts == 0)),
         "overlapping_nodes": int(np.count_nonzero(counts > 1)),
-        "modularity": modularity(graph, labels) if graph.edges else None,
-        "description_length_saving": saving,
+        "modularity": score if graph.edges else None,
+        "description_length_saving": saving if graph.edges else None,
         "evidence": asdict(verdict.evidence) | {"total": verdict.evidence.total},
         "divided": verdict.divided,
         "stability": stability,
@@ -57,8 +65,7 @@ def summarize(graph: Graph, result: Result, processes: int = 1) -> dict[str, Any
         "seconds": dict(result.seconds),
         "settings": asdict(result.model.settings),
         "communities": [
-            each.plain() | {"stability": stabilities[each.community]}
-            for each in profiles(graph, membership, general)
+            each.plain() | {"stability": stabilities[each.community]} for each in described
         ],
     }
 

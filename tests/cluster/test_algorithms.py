@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sbmcd.cluster.kmeans import k_means, means, several_nearest
-from sbmcd.cluster.leiden import LinkGraph, leiden
+from sbmcd.cluster.leiden import leiden
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.cluster.spectral import eigenvectors, leading_axes, regularised
 from sbmcd.core.membership import renumber
 from sbmcd.metrics.structure import modularity

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sbmcd.cluster import coarsening
-from sbmcd.cluster.leiden import LinkGraph
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.cluster.quotient import quotient
 from sbmcd.compute import threads
 from sbmcd.compute.products import product, scaled

@@ -77,8 +77,8 @@ class GraphConvolution(Layer):
         return self.biased(self._kept[2] @ self.weight)
 
     def after(self, activation: nn.Module, x: Tensor, graph: NodeMatrix) -> Tensor:
-        """`self(activation(x), graph)`, fused where the layer narrows."""
-        if x.shape[1] <= self.weight.shape[1]:
+        """`self(activation(x), graph)`, fused unless the layer widens."""
+        if x.shape[1] < self.weight.shape[1]:
             return super().after(activation, x, graph)
         return self.biased(graph @ activation(x, self.weight, graph.shard))
 

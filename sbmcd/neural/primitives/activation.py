@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sbmcd.compute.memory import LINE, prefetch
 from sbmcd.neural.primitives.backend import (
     as_array,
     empty,
@@ -28,7 +29,6 @@ from sbmcd.neural.primitives.vectors import (
     filled,
     load,
     positive_bits,
-    prefetch,
     store,
 )
 
@@ -254,5 +254,5 @@ def _backward(
 
 @inlined
 def _prefetch_word(array: np.ndarray, index: int) -> None:
-    prefetch(array, index)
-    prefetch(array, index + LANES)
+    for unit in range(0, 64, LINE):
+        prefetch(array, index + unit)

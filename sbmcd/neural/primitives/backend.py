@@ -1,6 +1,5 @@
 """What the primitives share: which version runs, how kernels compile, and their memory."""
 
-import math
 from bisect import bisect_left
 
 import numba
@@ -10,6 +9,7 @@ from torch import Tensor
 
 from sbmcd import forks
 from sbmcd.compute.kernels import compiled
+from sbmcd.compute.memory import aligned
 
 # Sums may be reordered, so that they vectorise, but NaN must still reach the loss.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
@@ -40,11 +40,5 @@ def thread_bounds(starts: np.ndarray | range, threads: int = 0) -> np.ndarray:
 
 
 def empty(*shape: int) -> Tensor:
-    """An uninitialised float32 CPU tensor, aligned as torch's own are.
-
-    Its memory is NumPy's, which asks for huge pages. They are far quicker to fault in.
-    """
-    size = math.prod(shape)
-    block = np.empty(size + 16, np.float32)
-    start = -block.ctypes.data % 64 // 4
-    return torch.from_numpy(block[start : start + size].reshape(shape))
+    """Its memory is NumPy's, which asks for huge pages. They are far quicker to fault in."""
+    return torch.from_numpy(aligned(*shape))

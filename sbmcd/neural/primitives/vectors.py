@@ -9,7 +9,6 @@ from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
@@ -65,20 +64,6 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(value, place, align=4)
 
     return _emitted(types.void(array, types.int64, _VECTOR), emit)
-
-
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Asks for the two cache lines of a vector. The place may lie outside the array."""
-
-    def emit(builder: Any, place: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _LANE, _LANE, _LANE])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in range(0, 4 * LANES, 64):
-            line = builder.gep(builder.bitcast(place, cgutils.voidptr_t), [_LANE(offset)])
-            builder.call(hint, [line, _LANE(0), _LANE(2), _LANE(1)])
-
-    return _emitted(types.void(array, types.int64), emit)
 
 
 @intrinsic
