@@ -1,9 +1,9 @@
 """DeepWalk (Perozzi et al. 2014): skip-gram with negative sampling on random walks."""
 
-import numba
 import numpy as np
 from scipy import sparse
 
+from sbmcd.compute.kernels import compiled
 from sbmcd.core.graph import Graph
 
 _WALKS, _LENGTH, _WINDOW, _NEGATIVES = 10, 40, 5, 5
@@ -42,7 +42,7 @@ def _walks(
     return np.column_stack(steps)
 
 
-@numba.njit(cache=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def _skip_gram(
     walks: np.ndarray,
     noise: np.ndarray,
