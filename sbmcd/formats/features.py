@@ -19,12 +19,12 @@ from sbmcd.core.ids import canonical, positions
 from sbmcd.core.sides import Sides
 from sbmcd.formats import matrices
 from sbmcd.formats.attributes import columns_of
-from sbmcd.formats.joining import NodeTable, Place, listed, named_columns, read_node_tables
+from sbmcd.formats.joining import NodeTable, Place, flagged_columns, named_columns, read_node_tables
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, key, shown
-from sbmcd.preprocess.table import Column, encode, fold, learn_encoding, why_useless
+from sbmcd.preprocess.table import Column, caseless, encode, learn_encoding, why_useless
 from sbmcd.preprocess.words import is_text, vocabulary
 
 _TRUE, _FALSE = "true|yes", "false|no"
@@ -82,7 +82,7 @@ def read_features(
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)
     columns, words = _choose_columns(tables, places, options, encoding)
-    described = set() if encoding else listed(tables, options.describe, "--describe")
+    described = set() if encoding else flagged_columns(tables, options.describe, "--describe")
     shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
     if not shaping and linked is None:
         raise source.error("no column can tell nodes apart. Check the file, or add edges.")
@@ -100,7 +100,7 @@ def read_features(
         return None if np.array_equal(rows, np.arange(len(ids))) else rows
 
     aligned = {
-        fold(name): _take(cells, rows_in(*(part for part, _ in places[name])))
+        caseless(name): _take(cells, rows_in(*(part for part, _ in places[name])))
         for name, cells in columns.items()
     }
     absent = ids.filter(positions(ids, own) < 0)
@@ -109,7 +109,7 @@ def read_features(
         if not chosen:
             return None
         rules = encoding or learn_encoding(chosen, words)
-        cells = {rule["name"]: aligned[fold(rule["name"])] for rule in rules["columns"]}
+        cells = {rule["name"]: aligned[caseless(rule["name"])] for rule in rules["columns"]}
         return replace(encode(cells, rules), absent=absent)
 
     for each in tables:
@@ -171,20 +171,20 @@ def _choose_columns(
     encoding: dict[str, Any] | None,
 ) -> tuple[dict[str, Column], dict[str, list[str]]]:
     """The columns that a model asks for, or else all that are of use, and the words of any text."""
-    ignored = listed(tables, options.ignore_columns, "--ignore-columns")
+    ignored = flagged_columns(tables, options.ignore_columns, "--ignore-columns")
     if encoding is not None:
-        spelt = {fold(name): name for name in places}
+        spelt = {caseless(name): name for name in places}
         rules = encoding["columns"]
-        if absent := [rule["name"] for rule in rules if fold(rule["name"]) not in spelt]:
+        if absent := [rule["name"] for rule in rules if caseless(rule["name"]) not in spelt]:
             raise tables[0].table.source.error(
                 f"the model was fitted on columns that are not here: {shown(absent)}. Add them."
             )
-        found = ((spelt[fold(rule["name"])], "fill" in rule) for rule in rules)
-        words = {spelt[fold(rule["name"])]: rule["words"] for rule in rules if "words" in rule}
+        found = ((spelt[caseless(rule["name"])], "fill" in rule) for rule in rules)
+        words = {spelt[caseless(rule["name"])]: rule["words"] for rule in rules if "words" in rule}
         return {name: _stacked(places[name], numeric) for name, numeric in found}, words
 
-    categorical = listed(tables, options.categorical, "--categorical")
-    texts = listed(tables, options.text_columns, "--text-columns")
+    categorical = flagged_columns(tables, options.categorical, "--categorical")
+    texts = flagged_columns(tables, options.text_columns, "--text-columns")
     usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
     columns, words, aside = {}, {}, defaultdict(list)
     for name, parts in places.items():

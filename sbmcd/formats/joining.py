@@ -17,7 +17,7 @@ from sbmcd.formats.nodes import read_node_table
 from sbmcd.formats.sides import on_sides
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import Table
-from sbmcd.preprocess.table import fold
+from sbmcd.preprocess.table import caseless
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,19 +90,19 @@ def named_columns(tables: Sequence[NodeTable]) -> dict[str, list[Place]]:
     columns: dict[str, tuple[str, list[Place]]] = {}
     for own in tables:
         for index, name in enumerate(own.table.names):
-            first = columns.get(fold(name))
+            first = columns.get(caseless(name))
             if first and all(apart(own, other) for other, _ in first[1]):
                 first[1].append((own, index))
                 continue
             distinct = name
-            while fold(distinct) in columns:
-                seen[fold(name)] += 1
-                distinct = f"{name} ({seen[fold(name)] + 1})"
-            columns[fold(distinct)] = distinct, [(own, index)]
+            while caseless(distinct) in columns:
+                seen[caseless(name)] += 1
+                distinct = f"{name} ({seen[caseless(name)] + 1})"
+            columns[caseless(distinct)] = distinct, [(own, index)]
     return dict(columns.values())
 
 
-def listed(tables: Sequence[NodeTable], given: str | None, flag: str) -> set[Place]:
+def flagged_columns(tables: Sequence[NodeTable], given: str | None, flag: str) -> set[Place]:
     """The columns that a flag lists, in each table that has them."""
     whole = any(given in own.table.names for own in tables)
     found: set[Place] = set()

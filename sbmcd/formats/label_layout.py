@@ -11,7 +11,7 @@ from sbmcd.formats.nodes import ID_NAMES, names_ids
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_number
 from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, words_above_numbers
-from sbmcd.formats.tables.rows import Rows, matches
+from sbmcd.formats.tables.rows import TextRows, matches
 from sbmcd.formats.tables.table import Table, key, shown
 
 _LABEL_NAMES = (
@@ -31,15 +31,15 @@ def expected_table(column: str | None) -> Expected:
     return Expected(familiar, _has_header, ("communities", "labels", "nodes"))
 
 
-def lists_nodes_communities(rows: Rows) -> bool:
+def lists_nodes_communities(rows: TextRows) -> bool:
     """The LFR benchmark's layout: nodes 1, 2, 3..., each followed by one community or more."""
     ragged = len(rows) > 4 and 2 == rows.counts.min() < rows.counts.max()
     numbered = ragged and counts_up(rows.column(0).to_pylist())
     return numbered and bool(matches(rows.tail(1)[1], "[0-9]+").all())
 
 
-def lists_members(source: Source, rows: Rows) -> bool:
-    """Whether lines are communities. Rows of a table are all as long, and their labels repeat."""
+def lists_members(source: Source, rows: TextRows) -> bool:
+    """Whether lines are communities. TextRows of a table are all as long, and their labels repeat."""
     top = [rows.row(index) for index in range(min(len(rows), 5))]
     if ".cmty" in source.name or not top:
         return bool(top)
@@ -58,7 +58,7 @@ def lists_members(source: Source, rows: Rows) -> bool:
     return not matches(sample.tail(1)[1], r"\d*\.\d+").any()
 
 
-def _is_damaged_table(rows: Rows) -> bool:
+def _is_damaged_table(rows: TextRows) -> bool:
     """Confidences in the third column, or words after numbered nodes, are not more members."""
     worded = is_number(rows.column(0)).all() and not is_number(rows.column(1)).any()
     return bool(worded or matches(rows.column(2), r"0\.\d+").any())

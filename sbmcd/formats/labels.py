@@ -20,7 +20,7 @@ from sbmcd.formats.source import Source, open_source
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import is_number, read_numbers
 from sbmcd.formats.tables.reader import find_table, read_table
-from sbmcd.formats.tables.rows import Rows, matches
+from sbmcd.formats.tables.rows import TextRows, matches
 from sbmcd.formats.tables.table import Table
 
 _NO_VALUE = "na|nan|n/a|null"
@@ -136,7 +136,7 @@ def read_listing(
     return _from_table(table, label_layout.id_column(table), column)
 
 
-def _label_rows(source: Source) -> Rows:
+def _label_rows(source: Source) -> TextRows:
     """Numbers may be parted by tabs and spaces in one line, as the LFR benchmark writes them."""
     spaced = b" " in source.data and re.fullmatch(rb"[0-9\s]*", source.data)
     if spaced and source.layout.separator is None:

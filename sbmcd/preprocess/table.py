@@ -22,7 +22,7 @@ _DENSE_SHARE = 0.25
 _ROWS_AT_ONCE = 2000
 
 
-def fold(text: str) -> str:
+def caseless(text: str) -> str:
     """What is left of a name or a category without its letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -123,7 +123,7 @@ def _stack_sparse(blocks: list[Matrix]) -> sparse.csr_array:
 def _categories(column: pa.Array, known: list[str] | None = None) -> tuple[np.ndarray, list[str]]:
     """Each cell's place among the categories, or -1, and the categories."""
     encoded = column.dictionary_encode()
-    folded = [fold(cell) for cell in encoded.dictionary.to_pylist()]
+    folded = [caseless(cell) for cell in encoded.dictionary.to_pylist()]
     categories = sorted(set(folded)) if known is None else known
     place = {category: index for index, category in enumerate(categories)}
     codes = np.array([*(place.get(cell, -1) for cell in folded), -1])
@@ -132,5 +132,5 @@ def _categories(column: pa.Array, known: list[str] | None = None) -> tuple[np.nd
 
 def _natural_order(name: str) -> list[Any]:
     """Puts f2 before f10."""
-    parts = re.split(r"([0-9]{1,18})", fold(name))
+    parts = re.split(r"([0-9]{1,18})", caseless(name))
     return [[int(part) if place % 2 else part for place, part in enumerate(parts)], name]

@@ -12,7 +12,7 @@ from sbmcd.core.build import EdgeList
 from sbmcd.core.ids import numbered
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.delimited import read_rows
-from sbmcd.formats.tables.rows import Rows, matches, spans
+from sbmcd.formats.tables.rows import TextRows, matches, spans
 from sbmcd.formats.tables.splitting import split
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
@@ -37,7 +37,7 @@ def read_sif(source: Source, options: ReadOptions) -> EdgeList:
     return edges
 
 
-def _from_lists(source: Source, rows: Rows, first: int, options: ReadOptions) -> EdgeList:
+def _from_lists(source: Source, rows: TextRows, first: int, options: ReadOptions) -> EdgeList:
     """Each row starts with a node, and has its neighbours from column `first` on."""
     if not len(rows):
         raise source.empty()

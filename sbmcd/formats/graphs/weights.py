@@ -12,7 +12,7 @@ from sbmcd.config.reading import ReadOptions
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers
 from sbmcd.formats.tables.reader import SAMPLE
-from sbmcd.formats.tables.rows import Rows, matches
+from sbmcd.formats.tables.rows import TextRows, matches
 from sbmcd.formats.tables.table import Table, shown
 
 WEIGHT_NAMES = "(edge)?weights?"
@@ -78,5 +78,5 @@ def _dictionary_entries(table: Table, wanted: str | None) -> Table:
         return replace(table, width=0)
     count = len(values)
     shape = np.arange(count), np.ones(count, int), table.rows.lines, table.rows.separator
-    rows = Rows(values.fill_null("1"), *shape)
+    rows = TextRows(values.fill_null("1"), *shape)
     return Table(table.source, rows, 1, (name,))

@@ -1,1 +1,1 @@
-"""One table reader for edges, features and labels: a file, then Rows, then a Table."""
+"""One table reader for edges, features and labels: a file, then TextRows, then a Table."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.core.ids import as_integers
-from sbmcd.formats.tables.rows import TEXT, Rows, Test, mask
+from sbmcd.formats.tables.rows import TEXT, Test, TextRows, mask
 
 
 def lean(cells: pa.Array) -> pa.Array:
@@ -24,7 +24,7 @@ def lean(cells: pa.Array) -> pa.Array:
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnBlock:
     """A block of rows of one length."""
 
     arrays: Sequence[pa.Array]
@@ -54,13 +54,15 @@ class Columns:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnRows(Rows):
+class ColumnRows(TextRows):
     """`starts[i]` is row i's number among those of all the blocks. `cells` is not used."""
 
-    blocks: Sequence[Rows | Columns]
+    blocks: Sequence[TextRows | ColumnBlock]
 
     @classmethod
-    def from_blocks(cls, blocks: Sequence[Rows | Columns], separator: str | None = None) -> Self:
+    def from_blocks(
+        cls, blocks: Sequence[TextRows | ColumnBlock], separator: str | None = None
+    ) -> Self:
         count = sum(map(len, blocks))
         numbers = np.arange(count + 1, dtype=np.int32 if count < 2**31 - 1 else np.int64)
         counts = np.concatenate([block.counts for block in blocks], dtype=np.int32)
@@ -98,10 +100,10 @@ class ColumnRows(Rows):
             found.append(flags)
         return self._in_order(np.concatenate(found))
 
-    def by_row(self) -> Rows:
+    def by_row(self) -> TextRows:
         cells, starts, done = [self.cells], [np.zeros(0, int)], 0
         for block, which in self._chosen:
-            if isinstance(block, Rows):
+            if isinstance(block, TextRows):
                 own, first = block.cells, block.starts[which]
             else:
                 width = len(block.arrays)
@@ -114,12 +116,12 @@ class ColumnRows(Rows):
             done += len(own)
         firsts = self._in_order(np.concatenate(starts))
         whole = cells[1] if len(cells) == 2 else pa.concat_arrays(cells)
-        return Rows(whole, firsts, self.counts, self.lines, self.separator, self.preamble)
+        return TextRows(whole, firsts, self.counts, self.lines, self.separator, self.preamble)
 
     def _parts(self, index: int, spelt: bool) -> Iterator[pa.Array]:
         """A column's cells from each block."""
         for block, which in self._chosen:
-            if isinstance(block, Rows):
+            if isinstance(block, TextRows):
                 yield block[which].column(index)
             else:
                 yield block.cells(index, which, spelt)
@@ -134,12 +136,12 @@ class ColumnRows(Rows):
         return values if self._order is None else values.take(self._order)
 
     @cached_property
-    def _chosen(self) -> list[tuple[Rows | Columns, slice | np.ndarray]]:
+    def _chosen(self) -> list[tuple[TextRows | ColumnBlock, slice | np.ndarray]]:
         """The blocks that hold any of these rows, and which of their rows those are."""
         ordered = self._order is None
         starts = self.starts if ordered else np.sort(self.starts)
         firsts = np.cumsum([0, *map(len, self.blocks)], dtype=starts.dtype)
-        chosen: list[tuple[Rows | Columns, slice | np.ndarray]] = []
+        chosen: list[tuple[TextRows | ColumnBlock, slice | np.ndarray]] = []
         bounds = starts.searchsorted(firsts)
         for number in np.flatnonzero(np.diff(bounds)).tolist():
             run, first = starts[bounds[number] : bounds[number + 1]], firsts[number]

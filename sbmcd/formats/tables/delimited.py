@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.rows import Rows, mask, matches
+from sbmcd.formats.tables.rows import TextRows, mask, matches
 from sbmcd.formats.tables.splitting import HELD, MARKS, hold_quoted, split
 from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS, unguard
 
@@ -21,7 +21,7 @@ _OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS).encode() + b"(?:[,\t
 _GUESS_BYTES = 500_000
 
 
-def read_rows(source: Source) -> Rows:
+def read_rows(source: Source) -> TextRows:
     """The rows of a text file, without blank ones and comments."""
     data, separator = source.utf8(), source.layout.separator
     if own := _OWN_HEADER.match(data):
@@ -103,7 +103,7 @@ def _has_spaced_numbers(lines: list[str]) -> bool:
     return bool(firsts or seconds) or (even and any(" " in cell for cell in later))
 
 
-def _without_comments(source: Source, rows: Rows) -> Rows:
+def _without_comments(source: Source, rows: TextRows) -> TextRows:
     given = source.layout.comment
     marks = MARKS if given is None else () if given in ("", "none") else (given,)
     comment = np.zeros(len(rows), dtype=bool)
@@ -125,7 +125,7 @@ def _without_comments(source: Source, rows: Rows) -> Rows:
     return replace(rows.without(comment), preamble=preamble)
 
 
-def _are_data(marked: Rows, plain: Rows) -> np.ndarray:
+def _are_data(marked: TextRows, plain: TextRows) -> np.ndarray:
     """Which rows with a comment mark fit a table of text ids, as `#python,#java` does."""
     sample = (plain if len(plain) else marked)[:1000]
     first, second = marked.column(0), marked.column(1)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.delimited import read_rows
 from sbmcd.formats.tables.numbers import is_missing, is_number
-from sbmcd.formats.tables.rows import TEXT, Rows
+from sbmcd.formats.tables.rows import TEXT, TextRows
 from sbmcd.formats.tables.spreadsheet import read_sheet
 from sbmcd.formats.tables.table import Table, shown
 from sbmcd.formats.tables.typed import read_arrow, read_json
@@ -46,7 +46,7 @@ def read_table(source: Source, expected: Expected) -> Table:
     return find_table(source, read_rows(source), expected)
 
 
-def find_table(source: Source, rows: Rows, expected: Expected) -> Table:
+def find_table(source: Source, rows: TextRows, expected: Expected) -> Table:
     """Set titles and the header apart, and check that the other rows fit."""
     if not len(rows):
         raise source.empty()
@@ -85,7 +85,7 @@ def counts_up(cells: list[str]) -> bool:
     return cells == [str(first + step) for step in range(len(cells))]
 
 
-def _take_header(table: Table, expected: Expected) -> tuple[list[str] | None, Rows]:
+def _take_header(table: Table, expected: Expected) -> tuple[list[str] | None, TextRows]:
     rows, given = table.rows, table.source.layout.header
     first = _trimmed(rows.row(0))
     if given is False:
@@ -105,7 +105,7 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _usual_width(rows: Rows) -> int:
+def _usual_width(rows: TextRows) -> int:
     """The commonest length of a row, less any columns at the end that are empty throughout."""
     sample = rows[-SAMPLE:] if len(rows) < 2 * SAMPLE else rows[SAMPLE : 2 * SAMPLE]
     tally = np.bincount(sample.counts)
@@ -115,7 +115,7 @@ def _usual_width(rows: Rows) -> int:
     return width
 
 
-def _heads_row_names(rows: Rows) -> bool:
+def _heads_row_names(rows: TextRows) -> bool:
     """R's `write.table` gives no name to its first column, which holds the rows' names."""
     body = rows[1:SAMPLE]
     return bool(
@@ -130,7 +130,7 @@ def _heads_row_names(rows: Rows) -> bool:
     )
 
 
-def _without_titles(source: Source, rows: Rows, expected: Expected) -> Rows:
+def _without_titles(source: Source, rows: TextRows, expected: Expected) -> TextRows:
     """Skip the rows of words above a familiar header, or those that do not fit the table."""
     width = _usual_width(rows)
     top = [_trimmed(rows.row(index)) for index in range(min(len(rows) - 1, MAX_TITLES + 1))]
@@ -162,7 +162,7 @@ def _without_titles(source: Source, rows: Rows, expected: Expected) -> Rows:
     return rows[count:]
 
 
-def _commented_header(rows: Rows, expected: Expected) -> list[str] | None:
+def _commented_header(rows: TextRows, expected: Expected) -> list[str] | None:
     """Column names in a comment: Zeek's `#fields`, or `# source target` just above the rows."""
     separator = None if rows.separator == " " else rows.separator
     for line in rows.preamble:

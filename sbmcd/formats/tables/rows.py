@@ -30,7 +30,7 @@ def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rows:
+class TextRows:
     """Row i is `cells[starts[i] : starts[i] + counts[i]]`, from line `lines[i]` of the file."""
 
     cells: pa.Array
@@ -80,7 +80,7 @@ class Rows:
         """Which rows have this text in a column: as the whole cell, or by `pc.starts_with`."""
         return mask(test(self.column(index), text))
 
-    def by_row(self) -> Rows:
+    def by_row(self) -> TextRows:
         """These rows, with all their text in `cells`."""
         return self
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.columns import ColumnRows, Columns, lean
-from sbmcd.formats.tables.rows import PADDING, TEXT, Rows, mask, matches
+from sbmcd.formats.tables.columns import ColumnBlock, ColumnRows, lean
+from sbmcd.formats.tables.rows import PADDING, TEXT, TextRows, mask, matches
 
 MARKS = ("#", "%", "//", "```")
 """What comments start with."""
@@ -26,14 +26,14 @@ HELD = "\0"
 """Stands in for a quoted cell while the text is cut. No text file contains it."""
 
 
-def split(source: Source, data: bytes, separator: str) -> Rows:
+def split(source: Source, data: bytes, separator: str) -> TextRows:
     """A row for every line of UTF-8, blank ones too. A space stands for any run of white space."""
     read = partial(_read_block, data, separator)
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         blocks = list(pool.map(read, _spans(data)))
     if len(blocks) > 1 and any(len(block.unclosed) for block in blocks):
         blocks = [read(slice(0, len(data)))]  # a quoted cell may run on into the next block
-    if len(blocks) == 1 and isinstance(blocks[0].rows, Rows):
+    if len(blocks) == 1 and isinstance(blocks[0].rows, TextRows):
         rows = blocks[0].rows
     else:
         rows = ColumnRows.from_blocks([block.rows for block in blocks], separator)
@@ -68,7 +68,7 @@ def _spans(data: bytes) -> Iterator[slice]:
 
 @dataclass(frozen=True)
 class _Block:
-    rows: Rows | Columns
+    rows: TextRows | ColumnBlock
     breaks: np.ndarray
     """The row of each line break within a cell."""
     unclosed: np.ndarray
@@ -108,12 +108,12 @@ def _read_block(data: bytes, separator: str, span: slice, spelt: bool = False) -
 
     if not by_column:
         starts = np.cumsum(cut.counts) - cut.counts
-        rows = Rows(cells, starts, cut.counts, np.arange(1, count + 1), separator)
+        rows = TextRows(cells, starts, cut.counts, np.arange(1, count + 1), separator)
         return _Block(rows, breaks, unclosed)
 
     def spelling() -> list[pa.Array]:
         again = _read_block(data, separator, span, spelt=True).rows
-        assert isinstance(again, Columns)
+        assert isinstance(again, ColumnBlock)
         return list(again.arrays)
 
     columns = [cells.slice(index * count, count) for index in range(width)]
@@ -121,7 +121,7 @@ def _read_block(data: bytes, separator: str, span: slice, spelt: bool = False) -
         columns = [lean(column) for column in columns]
         if any(column.type != TEXT for column in columns):  # A slice would keep all the text alive.
             columns = [pa.concat_arrays([c]) if c.type == TEXT else c for c in columns]
-    return _Block(Columns(columns, spelling), breaks, unclosed)
+    return _Block(ColumnBlock(columns, spelling), breaks, unclosed)
 
 
 @dataclass(frozen=True)

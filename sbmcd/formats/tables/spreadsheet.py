@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.rows import Rows
+from sbmcd.formats.tables.rows import TextRows
 
 ASSIGNMENT_COLUMNS = ("node", "community", "confidence")
 MAX_ROWS = 1_048_576
@@ -29,7 +29,7 @@ def unguard(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1")
 
 
-def read_sheet(source: Source, likely: Collection[str]) -> Rows:
+def read_sheet(source: Source, likely: Collection[str]) -> TextRows:
     """The sheet asked for, else one with a `likely` name, else the first that holds a table.
 
     Hidden sheets come last.
@@ -50,7 +50,7 @@ def read_sheet(source: Source, likely: Collection[str]) -> Rows:
             if not sheets:
                 raise source.error(f"there is no sheet '{layout.sheet}'. Choose from: {titles}.")
         for sheet in sheets:
-            rows = Rows.from_lists(_cells(source, sheet))[layout.skip_rows :].without_blanks()
+            rows = TextRows.from_lists(_cells(source, sheet))[layout.skip_rows :].without_blanks()
             if len(rows[:100].tail(1)[1]) > 1:
                 break
     if len(sheets) > 1:

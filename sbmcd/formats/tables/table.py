@@ -11,8 +11,8 @@ import pyarrow as pa
 from sbmcd.errors import InputError
 from sbmcd.formats.integer_ids import as_plain_integers
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.rows import Rows
-from sbmcd.preprocess.table import fold
+from sbmcd.formats.tables.rows import TextRows
+from sbmcd.preprocess.table import caseless
 
 TOTAL = "(grand )?(totals?|sum):?"
 """What heads a spreadsheet's row or column of totals."""
@@ -20,7 +20,7 @@ TOTAL = "(grand )?(totals?|sum):?"
 
 def key(name: str) -> str:
     """A column's name without what varies between exports: `Source ID` is `sourceid`."""
-    return re.sub(r"[\W_]", "", fold(name))
+    return re.sub(r"[\W_]", "", caseless(name))
 
 
 def shown(items: Sequence[str], limit: int = 8) -> str:
@@ -32,7 +32,7 @@ def shown(items: Sequence[str], limit: int = 8) -> str:
 @dataclass(frozen=True)
 class Table:
     source: Source
-    rows: Rows
+    rows: TextRows
     """Without the header."""
     width: int
     header: tuple[str, ...] | None = None
@@ -50,7 +50,7 @@ class Table:
         source.check_expansion(32 * len(header) * len(records))
         cells = [[record.get(name, "") for name in header] for record in records]
         names = tuple(name.strip() for name in header)
-        return cls(source, Rows.from_lists(cells, lines), len(header), names)
+        return cls(source, TextRows.from_lists(cells, lines), len(header), names)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,7 +81,7 @@ class Table:
     def find(self, wanted: str, flag: str) -> int:
         """The column that the user means by a name, or by a number from 1 (-1 is the last)."""
         names = self.names
-        for same in (str, fold, key):
+        for same in (str, caseless, key):
             if found := [i for i, name in enumerate(names) if same(name) == same(wanted) != ""]:
                 if len(found) > 1:
                     raise self.source.error(

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sbmcd.formats.source import InMemory, Source
-from sbmcd.formats.tables.columns import ColumnRows, Columns
+from sbmcd.formats.tables.columns import ColumnBlock, ColumnRows
 from sbmcd.formats.tables.rows import PADDING, TEXT
 from sbmcd.formats.tables.table import Table
 
@@ -32,7 +32,7 @@ def read_arrow(source: Source, keep_row_numbers: Callable[[list[str]], bool]) ->
         if not columns:
             raise source.error("it has no column of plain cells. Save one row for each record.")
     names, arrays = zip(*columns, strict=True)
-    return Table(source, ColumnRows.from_blocks([Columns(arrays)]), len(names), names)
+    return Table(source, ColumnRows.from_blocks([ColumnBlock(arrays)]), len(names), names)
 
 
 def _index_first(stored: pa.Table, keep_row_numbers: bool) -> list[tuple[str, pa.ChunkedArray]]:
