@@ -11,10 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from sbmcd.config.generate import GenerateOptions
+from sbmcd.config.reading import Layout
 from sbmcd.core.build import EdgeList, build_graph
 from sbmcd.core.graph import Features, Graph, Matrix
 from sbmcd.core.ids import numbered
 from sbmcd.core.membership import Membership, one_hot
+from sbmcd.formats.matrices import read_matrix
+from sbmcd.formats.source import open_source
 from sbmcd.synthetic.planted import generate
 
 Labelled = tuple[Graph, Membership]
@@ -72,15 +75,11 @@ def from_folder(folder: Path) -> Labelled:
 
 def from_nocd(path: Path) -> Labelled:
     """The file's pickled arrays, which hold only names, are never read."""
-    with np.load(path, allow_pickle=False) as archive:
-
-        def matrix(name: str) -> sparse.csr_array:
-            if name in archive:
-                return sparse.csr_array(archive[name])
-            arrays = tuple(archive[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
-            return sparse.csr_array(arrays, shape=tuple(archive[f"{name}.shape"]))
-
-        return _labelled(matrix("adj_matrix").nonzero(), matrix("attr_matrix"), matrix("labels"))
+    source = open_source(str(path), Layout())
+    edges, features, labels = (
+        read_matrix(source, part) for part in ("edges", "features", "labels")
+    )
+    return _labelled(edges.nonzero(), features, sparse.csr_array(labels))
 
 
 def from_geometric(root: Path, name: str) -> Labelled:

@@ -35,7 +35,7 @@ class Terminal(Observer):
 
     @contextmanager
     def stage(self, title: str, steps: int | None = None) -> Iterator[Callable[[], None]]:
-        if not self._draws:
+        if not sys.stderr.isatty():
             yield lambda: None
             return
         bars = self._bars
@@ -45,11 +45,6 @@ class Terminal(Observer):
             task = bars.add_task(title, total=steps, left="left" if steps else "")
             ending.callback(bars.remove_task, task)
             yield lambda: bars.advance(task)
-
-    @cached_property
-    def _draws(self) -> bool:
-        """Asked once: while bars show, standard error is a proxy, which older Rich calls no tty."""
-        return sys.stderr.isatty()
 
     @cached_property
     def _bars(self) -> Progress:

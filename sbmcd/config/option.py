@@ -10,7 +10,7 @@ from sbmcd.errors import InputError
 
 @dataclass(frozen=True)
 class Spec:
-    """An option's help and range. `above` and `below` are open bounds, `low` and `high` closed."""
+    """An option's help and range. `above` is an open bound, and `low` and `high` are closed."""
 
     help: str
     panel: str | None = None
@@ -19,7 +19,6 @@ class Spec:
     low: float | None = None
     high: float | None = None
     above: float | None = None
-    below: float | None = None
 
     def unmet(self, value: Any) -> str | None:
         """The requirement that `value` fails, if any."""
@@ -33,8 +32,6 @@ class Spec:
             return f"at most {self.high}"
         if self.above is not None and value <= self.above:
             return f"above {self.above}"
-        if self.below is not None and value >= self.below:
-            return f"below {self.below}"
         return None
 
 

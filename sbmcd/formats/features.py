@@ -21,7 +21,7 @@ from sbmcd.formats import matrices
 from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.joining import NodeTable, Place, flagged_columns, named_columns, read_node_tables
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.numbers import is_missing, is_number, read_numbers, stored_numbers
+from sbmcd.formats.tables.numbers import DATE, is_missing, is_number, read_numbers, stored_numbers
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, key, shown
 from sbmcd.preprocess.table import Column, caseless, encode, learn_encoding, why_useless
@@ -30,7 +30,6 @@ from sbmcd.preprocess.words import is_text, vocabulary
 _TRUE, _FALSE = "true|yes", "false|no"
 _COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
 """The keys of a row counter's usual names. That of `#` is empty."""
-_DATE = r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{4})([ t]\d\d?:.*)?"
 
 
 @dataclass(frozen=True)
@@ -192,7 +191,7 @@ def _choose_columns(
             continue
         chosen, text = not categorical.isdisjoint(parts), not texts.isdisjoint(parts)
         column = _stacked(parts, numeric=False if chosen or text else None)
-        dated = isinstance(column, pa.Array) and matches(column.drop_null(), _DATE).all()
+        dated = isinstance(column, pa.Array) and matches(column.drop_null(), DATE).all()
         reason = why_useless(column) or ("dates" if dated else None)
         if isinstance(column, np.ndarray) and _counts_rows(name, column):
             reason = "row numbers"

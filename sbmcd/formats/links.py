@@ -10,11 +10,11 @@ from sbmcd.core.ids import positions
 from sbmcd.core.sides import Sides
 from sbmcd.errors import InputError
 from sbmcd.formats.graphs.ends import asked_names, find_ends, names_ends
-from sbmcd.formats.source import Source, suffix
+from sbmcd.formats.source import Source
 from sbmcd.formats.tables.reader import Expected, read_table
 from sbmcd.formats.tables.spreadsheet import unguard
 from sbmcd.formats.tables.table import Table, key, shown
-from sbmcd.formats.writers import check_format, write_table
+from sbmcd.formats.writers import check_format, holds_graph, write_table
 
 LINK_COLUMNS = ("source", "target", "score")
 
@@ -52,7 +52,7 @@ def read_pairs(
 
 def check_links(graph: Graph, path: str | None, rows: int = 1) -> None:
     """Refuse a format that cannot hold pairs of this graph's nodes."""
-    if suffix(path or "") in (".graphml", ".gexf"):
+    if holds_graph(path):
         raise InputError(f"Cannot write '{path}': scored pairs are a table. Write .tsv instead.")
     check_format(graph, path, rows)
 

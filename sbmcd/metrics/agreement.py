@@ -24,12 +24,6 @@ def nmi(a: np.ndarray, b: np.ndarray) -> float:
     return min(mutual / entropy, 1.0) if entropy else 1.0
 
 
-def pairwise_f1(a: np.ndarray, b: np.ndarray) -> float:
-    """The F1 of the pairs that share a group in one partition against those in the other."""
-    both, in_a, in_b = _pairs(_contingency(a, b))
-    return 2 * both / (in_a + in_b) if in_a + in_b else 1.0
-
-
 def partition_scores(a: np.ndarray, b: np.ndarray) -> dict[str, float]:
     """NMI, adjusted mutual information, adjusted Rand index and pairwise F1."""
     table = _contingency(a, b)

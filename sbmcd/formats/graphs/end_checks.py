@@ -6,14 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sbmcd.formats.tables.numbers import is_number
+from sbmcd.formats.tables.numbers import DATE, is_number
 from sbmcd.formats.tables.reader import SAMPLE
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table, shown
 
 _ROWS, _COLUMNS = 20_000, 8
 """How much of the table is compared."""
-_DATE = r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ t]\d\d?:.*)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
 _STAMP = r"(1\d|[89])\d{8}(\d{3}){0,3}|(19|20)\d\d[01]\d[0-3]\d(\d{6})?|\d+[.,]\d+"
 """Unix time, digits of a date, or seconds with a fraction. An id may look like these too."""
@@ -48,7 +47,7 @@ def _times(table: Table, ends: list[int], guessed: bool) -> str | None:
     for index, own, other in zip(ends, cells, cells[::-1], strict=True):
         named = index in table.headed("ts|time|timestamp|date|datetime")
         stamped = guessed and matches(own, _STAMP).all() and matches(other, _STAMP).mean() < 0.1
-        if named or matches(own, f"{_DATE}|{_CLOCK}").all():
+        if named or matches(own, f"{DATE}|{_CLOCK}").all():
             return f"{table.name(index)} holds times, not nodes"
         if stamped:
             return f"{table.name(index)} looks like times or measurements, not nodes"

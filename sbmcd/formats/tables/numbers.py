@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets spell them."""
+"""Numbers and dates as people and spreadsheets spell them."""
 
 import contextlib
 
@@ -10,6 +10,10 @@ from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import Table
 
 MISSING = r"|na|n/a|n\.a\.|<na>|nan|nat|null|none|nil|\\n|[-–—.?]|#(n/a|[a-z/0]+[!?])"  # noqa: RUF001
+DATE = (
+    r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d?[-/. ][a-z]{3,9}[-/. ](19|20)\d\d)([ t]\d\d?:.*)?"
+)
 
 _REWRITES = (
     (r"^[$€£¥] ?| ?[$€£¥%]$", ""),
