@@ -20,7 +20,7 @@ FitFlags: Any = make_dataclass(
     [
         (item.name, item.type, field(default=None, metadata=item.metadata))
         for item in fields(Settings)
-        if item.name not in ("loss", "encoder", "trials")
+        if item.name not in ("loss", "encoder", "trials", "hierarchy", "split")
     ],
     bases=(Options,),
     frozen=True,

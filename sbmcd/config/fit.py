@@ -31,9 +31,7 @@ _machine = partial(option, panel="Machine")
 class Machine(Options):
     """Where a job runs. A model does not depend on it."""
 
-    device: str = _machine(
-        "auto", "Where the network runs.", choices=("auto", "cpu", "cuda", "mps")
-    )
+    device: str = _machine("auto", "Where the network runs.", choices=("auto", "cpu", "cuda"))
     threads: int | None = _machine(None, "CPU threads. Default: all.", metavar="N", low=1)
 
 

@@ -181,3 +181,9 @@ def test_the_guide_to_a_new_loss(sbmcd, fits, tmp_path, monkeypatch):
 
     exec(loop, names := {})
     assert nmi(names["communities"].numpy(), np.arange(200) // 50) > 0.9
+
+
+@pytest.mark.parametrize("flags", [["--hierarchy"], ["--split", 0]])
+def test_flags_about_one_answer_are_not_offered(sbmcd, flags):
+    run = sbmcd("compare", "edges.csv", *flags)
+    assert run.status == 2 and "No such option" in run.err
