@@ -8,7 +8,7 @@ from sbmcd.core.graph import Graph
 from sbmcd.core.membership import Membership
 from sbmcd.core.sides import side_by_side
 from sbmcd.formats.drawn import Look
-from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS
+from sbmcd.formats.own import ASSIGNMENT_COLUMNS, GROUP_COLUMN
 from sbmcd.formats.writers import check_format, write_table
 
 
@@ -43,5 +43,5 @@ def as_table(membership: Membership, graph: Graph) -> tuple[pa.Table, np.ndarray
             table = table.append_column(f"level_{level}", pa.array(labels[node], pa.int64()))
     if isinstance(membership, Assignment) and membership.groups is not None:
         groups = pa.array(["", *membership.groups], pa.string())
-        table = table.append_column("label", groups.take(community + 1))
+        table = table.append_column(GROUP_COLUMN, groups.take(community + 1))
     return table, node

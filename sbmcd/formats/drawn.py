@@ -12,6 +12,7 @@ from scipy import sparse
 from sbmcd.core.attributes import Attributes
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
+from sbmcd.formats.own import GROUP_ATTRIBUTE, GROUP_COLUMN
 from sbmcd.formats.tables.rows import matches
 from sbmcd.formats.tables.table import key
 
@@ -68,7 +69,7 @@ def _answer(table: pa.Table, graph: Graph) -> dict[str, pa.Array]:
     """Each node has its strongest community; in a cover, it lists them all as well."""
     listed = table["node"].combine_chunks()
     first = positions(graph.names, listed)
-    spelt = {"label": "known_label"}  # Gephi writes `label` on the node.
+    spelt = {GROUP_COLUMN: GROUP_ATTRIBUTE}
     columns = {
         spelt.get(name, name): table[name].combine_chunks().take(first)
         for name in table.column_names[1:]

@@ -19,6 +19,7 @@ from xopen import xopen
 from sbmcd.config.reading import FORMATS, Layout
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import InputError
+from sbmcd.formats.own import is_own_text
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 FREE_BYTES = 256 << 20
@@ -190,6 +191,8 @@ def open_source(path: str, layout: Layout, observer: Observer = SILENT) -> Sourc
         source = _unzip(source) if suffix(name) == ".zip" else _decompress(source)
     if re.fullmatch(rb"[\s\xef\xbb\xbf\xff\xfe]*", source.data):  # at most a byte-order mark
         raise source.empty()
+    if is_own_text(source.data):  # The flags describe the user's other files.
+        return replace(source, layout=replace(layout, text_encoding=None, decimal=None))
     return source
 
 

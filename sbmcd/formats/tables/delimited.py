@@ -11,21 +11,21 @@ import pyarrow.compute as pc
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import TextRows, mask, matches
 from sbmcd.formats.tables.splitting import HELD, MARKS, hold_quoted, split
-from sbmcd.formats.tables.spreadsheet import ASSIGNMENT_COLUMNS, unguard
+from sbmcd.formats.tables.spreadsheet import unguard
+from sbmcd.formats.own import own_separator
 
 _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _RULE = re.compile(rb"(?<=[\r\n])(?=[-+|: ]*---)[-+|: ]+(?=[\r\n])")
 """The line under the header of a Markdown or psql table."""
-_OWN_HEADER = re.compile("([,\t])".join(ASSIGNMENT_COLUMNS).encode() + b"(?:[,\t]side)?[\r\n]")
 _GUESS_BYTES = 500_000
 
 
 def read_rows(source: Source) -> TextRows:
     """The rows of a text file, without blank ones and comments."""
     data, separator = source.utf8(), source.layout.separator
-    if own := _OWN_HEADER.match(data):
-        rows = split(source, data, own[1].decode()).without_blanks()
+    if own := own_separator(data):
+        rows = split(source, data, own).without_blanks()
         if rows.separator == ",":
             rows = rows.by_row()
             return replace(rows, cells=unguard(rows.cells))

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import TextRows
 
-ASSIGNMENT_COLUMNS = ("node", "community", "confidence")
 MAX_ROWS = 1_048_576
 MAX_CELL = 32_767
 

@@ -1,0 +1,47 @@
+"""An earlier output, or a file of labels, beside the graph that it is about."""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from sbmcd import CommunityDetector, read_graph, score
+from sbmcd.core.assignment import Assignment
+from sbmcd.core.membership import one_hot
+from sbmcd.formats.assignments import write_assignments
+from sbmcd.formats.labels import read_labels, read_truth, read_known
+from sbmcd.formats.source import open_source
+from sbmcd.config.reading import Layout, ReadOptions, TruthOptions
+
+KINDS = ["tsv", "csv", "json", "parquet", "xlsx", "graphml", "gexf"]
+CYRILLIC = ["Юля", "Яша", "Лёша", "Женя"]
+
+
+def write(path, ids, **further):
+    """Two pairs of nodes, each a community."""
+    graph = read_graph([ids[:2], ids[2:]])
+    labels = np.array([ids.index(id) // 2 for id in graph.ids.to_pylist()])
+    matrix = one_hot(labels, values=np.full(4, 0.875))
+    write_assignments(Assignment(graph.ids, matrix, **further), graph, path)
+    return graph
+
+
+@pytest.mark.parametrize("kind", ["tsv", "csv"])
+@pytest.mark.parametrize("levels", [None, np.zeros((4, 2), int)])
+@pytest.mark.parametrize("groups", [None, ("=x", "")])
+def test_ids_come_back_whatever_the_further_columns(files, kind, levels, groups):
+    path = files.path(f"out.{kind}")
+    graph = write(path, ["@u0", "# a", "b", "c"], levels=levels, groups=groups)
+    assert read_labels(path).ids == graph.ids
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_own_output_is_read_right_beside_other_conventions(files, kind):
+    graph = write(path := files.path(f"out.{kind}"), CYRILLIC)
+    reading = ReadOptions(text_encoding="cp1251", decimal="comma", comment="Я")
+    found = read_truth(path, TruthOptions(), reading)
+    assert found.ids == graph.ids and set(found.matrix.data) == {0.875}
