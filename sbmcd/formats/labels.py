@@ -15,6 +15,7 @@ from sbmcd.core.membership import Membership, one_hot
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.formats import annotated, label_layout, matrices
 from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
+from sbmcd.formats.own import ASSIGNMENT_COLUMNS, GROUP_ATTRIBUTE, GROUP_COLUMN
 from sbmcd.formats.sides import by_column
 from sbmcd.formats.source import Source, open_source
 from sbmcd.formats.tables.delimited import read_rows
@@ -84,7 +85,7 @@ def read_truth(
 
 def read_known(source: Source, graph: Graph) -> Listing:
     """A few rows cannot show whether the first is a header, but the graph's ids can."""
-    listing = read_listing(source)
+    listing = read_listing(source, groups=True)
     if positions(pa.array(listing.sides[:1], pa.string()), graph.names).max(initial=-1) < 0:
         return listing
     return read_listing(replace(source, layout=replace(source.layout, header=False)))
@@ -104,8 +105,9 @@ def under_own_numbers(listing: Listing, source: Source, flag: str) -> Membership
 
 
 def read_listing(
-    source: Source, column: str | None = None, per_line: bool | None = False
+    source: Source, column: str | None = None, per_line: bool | None = False, groups: bool = False
 ) -> Listing:
+    """`groups` takes the names of an earlier fit's known groups, if any, in place of numbers."""
     if source.format == "h5ad":
         cells = annotated.cells_of(annotated.loaded(source))
         return _from_table(read_table(cells, label_layout.expected_table(column)), 0, column)
@@ -113,6 +115,8 @@ def read_listing(
         return _from_matrix(source)
     if source.format in WITH_ATTRIBUTES:
         nodes = read_graph_file(source, ReadOptions()).nodes
+        if groups and GROUP_ATTRIBUTE in nodes.names:
+            column = GROUP_ATTRIBUTE
         if column is None and nodes.headed("communities") and nodes.headed("confidences"):
             return _from_written_cover(nodes)
         return _from_table(nodes, 0, column)
@@ -133,6 +137,8 @@ def read_listing(
         table = find_table(source, rows, expected)
     else:
         table = read_table(source, expected)
+    if groups and {*ASSIGNMENT_COLUMNS, GROUP_COLUMN} <= {*table.names}:
+        column = GROUP_COLUMN
     return _from_table(table, label_layout.id_column(table), column)
 
 

@@ -45,3 +45,13 @@ def test_own_output_is_read_right_beside_other_conventions(files, kind):
     reading = ReadOptions(text_encoding="cp1251", decimal="comma", comment="Я")
     found = read_truth(path, TruthOptions(), reading)
     assert found.ids == graph.ids and set(found.matrix.data) == {0.875}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("groups", "names", "known"), [(("red", ""), ["red"], 2), (None, ["0", "1"], 4)]
+)
+def test_an_earlier_output_gives_its_labels_as_known(files, kind, groups, names, known):
+    graph = write(path := files.path(f"out.{kind}"), list("abcd"), groups=groups)
+    members, found = read_known(open_source(path, Layout()), graph).by_name()
+    assert (found.to_pylist(), members.matrix.nnz) == (names, known)
