@@ -5,11 +5,12 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sbmcd.core.ids import as_integers, positions
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import mask, matches
 
 _EXPONENT = r"-?\d([.,]\d+)?e\+\d\d?"
-_POINT = r"-?(0|[1-9]\d*)\.0+"
+_POINT = r"(-?(?:0|[1-9]\d*))\.0+"
 
 
 def as_plain_integers(source: Source, ids: pa.Array) -> pa.Array:
@@ -44,3 +45,19 @@ def _is_rounded(value: Decimal, shortest: bool) -> bool:
     """R and Python write a round number in its `shortest` form. Excel and `%g` keep six digits."""
     _, digits, power = value.as_tuple()
     return int(power) > 0 and not (shortest and len(digits) < 6 and digits[-1] != 0)
+
+
+def spelt_as(ids: pa.Array, known: pa.Array) -> pa.Array:
+    """One file's ids, with `7.0` or `7` as another file's `known` ids have it.
+
+    If either file has both spellings, they are two nodes.
+    """
+    if not any(pc.any(pc.match_substring(each, ".0")).as_py() for each in (ids, known)):
+        return ids
+    own, other = (pc.replace_substring_regex(x, f"^{_POINT}$", r"\1") for x in (ids, known))
+    if len(own.unique()) < len(ids.unique()) or len(other.unique()) < len(known.unique()):
+        return ids
+    if as_integers(known) is not None:
+        return own
+    places = positions(own, other)
+    return pc.coalesce(known.cast(ids.type).take(pa.array(places, mask=places < 0)), ids)

@@ -7,9 +7,10 @@ import pyarrow as pa
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
-from sbmcd.core.sides import Sides
+from sbmcd.core.sides import Sides, plain
 from sbmcd.errors import InputError
 from sbmcd.formats.graphs.ends import asked_names, find_ends, names_ends
+from sbmcd.formats.integer_ids import spelt_as
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.reader import Expected, read_table
 from sbmcd.formats.tables.spreadsheet import unguard
@@ -44,7 +45,7 @@ def read_pairs(
     columns = (
         ReadOptions(source=options.source, target=options.target) if applies else ReadOptions()
     )
-    first, second = (table.ids(index) for index in find_ends(table, columns))
+    first, second = (spelt_as(table.ids(index), plain(ids)) for index in find_ends(table, columns))
     if table.header == LINK_COLUMNS and table.rows.separator == ",":
         return unguard(first), unguard(second)
     return first, second

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sbmcd.config.reading import ReadOptions
 from sbmcd.core.ids import canonical, numbered, positions
 from sbmcd.formats.graphs.reader import WITH_ATTRIBUTES, read_graph_file
+from sbmcd.formats.integer_ids import spelt_as
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.numbers import is_number
 from sbmcd.formats.tables.reader import SAMPLE, Expected, counts_up, read_table, words_above_numbers
@@ -62,11 +63,15 @@ def read_node_table(
         source.note("no column holds ids, so row i is node i, from 0 (see --id-column).")
         return table, None, numbered(len(table))
     table, ids = _without_repeats(_without_total(table, index, linked), index)
-    return table, index, ids.cast(pa.string())
+    return table, index, (ids if linked is None else spelt_as(ids, linked)).cast(pa.string())
 
 
 def _is_node(cell: str, linked: pa.Array | None) -> bool:
-    return linked is not None and bool((positions(linked, pa.array([cell])) >= 0).any())
+    return linked is not None and _matched(pa.array([cell]), linked) > 0
+
+
+def _matched(cells: pa.Array, linked: pa.Array) -> int:
+    return int((positions(linked, spelt_as(cells, linked)) >= 0).sum())
 
 
 def _id_column(table: Table, options: ReadOptions, linked: pa.Array | None) -> int | None:
@@ -81,7 +86,7 @@ def _id_column(table: Table, options: ReadOptions, linked: pa.Array | None) -> i
         return named[0] if named else next(distinct, None)
 
     def matched(index: int) -> int:
-        return int((positions(linked, table.column(index)) >= 0).sum())
+        return _matched(table.column(index), linked)
 
     # A counter matches numbered nodes as well as their own column does, so it comes last.
     usual = named or [*(index for index in first if _could_be_ids(table.column(index))), 0]

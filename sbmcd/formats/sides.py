@@ -10,6 +10,7 @@ from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership
 from sbmcd.core.observer import Observer
 from sbmcd.core.sides import Sides, is_second, marked, plain
+from sbmcd.formats.integer_ids import spelt_as
 from sbmcd.formats.tables.table import key
 
 
@@ -23,9 +24,10 @@ def spelt_like(
     own: Membership, known: pa.Array, sides: Sequence[str] | None, observer: Observer
 ) -> pa.Array:
     """The ids of some communities, as they would be among the `known` ids with these sides."""
+    ids = spelt_as(plain(own.ids), plain(known))
     if sides is None or len(sides) < 2:
-        return plain(own.ids)
-    ids, doubtful = on_sides(own.ids, own.sides, known, (sides[0], sides[1]))
+        return ids
+    ids, doubtful = on_sides(marked(ids, is_second(own.ids)), own.sides, known, (sides[0], sides[1]))
     if doubtful is not None:
         observer.note(
             f"Ids that both sides have, such as '{doubtful}', are taken for {sides[0]}. "

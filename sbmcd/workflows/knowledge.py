@@ -139,8 +139,6 @@ def _answer_of(model: Model, predicted: Callable[[Model], Membership]) -> Member
 
 def _places(given: Membership, graph: Graph, source: Source, remedy: str) -> np.ndarray:
     """Where each node of the graph is among those given, or -1."""
-    if as_integers(graph.names) is not None:  # A data frame with gaps writes 7 as 7.0.
-        given = replace(given, ids=pc.replace_substring_regex(given.ids, r"\.0+$", ""))
     places = positions(graph.ids, spelt_like(given, graph.ids, graph.sides, source.observer))
     if (places < 0).all():
         raise InputError(

@@ -55,3 +55,21 @@ def test_an_earlier_output_gives_its_labels_as_known(files, kind, groups, names,
     graph = write(path := files.path(f"out.{kind}"), list("abcd"), groups=groups)
     members, found = read_known(open_source(path, Layout()), graph).by_name()
     assert (found.to_pylist(), members.matrix.nnz) == (names, known)
+
+
+@pytest.mark.parametrize(("ends", "rows"), [("", ".0"), (".0", "")])
+def test_whole_floats_and_integers_join_everywhere(files, sbmcd, ends, rows):
+    edges = files.path("e.csv", "from,to\n0{0},1{0}\n2{0},3{0}\n".format(ends))
+    table = files.path("t.csv", "id,x\n" + "".join(f"{n}{rows},{n // 2}\n" for n in range(4)))
+    graph = read_graph(edges, table)
+    assert graph.ids.to_pylist() == [f"{n}{ends}" for n in range(4)]
+    assert graph.features.matrix.ravel().tolist() == [0, 0, 1, 1]
+    assert score(table, graph=edges)["modularity"] == 0.5
+    assert score({f"{n}{ends}": n // 2 for n in range(4)}, table)["nmi"] == 1
+    assert "known nodes: 4" in sbmcd("fit", edges, "--known", table, "--dry-run").err
+    assert sbmcd("fit", edges, "--update", table, "--dry-run").status == 0
+
+
+def test_two_spellings_among_text_ids_stay_two_nodes(files):
+    graph = read_graph([("a", "1"), ("a", "1.0")], files.path("t.csv", "id,x\n1.0,5\na,6\n"))
+    assert graph.features.absent.to_pylist() == ["1"]
