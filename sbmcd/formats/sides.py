@@ -27,7 +27,9 @@ def spelt_like(
     ids = spelt_as(plain(own.ids), plain(known))
     if sides is None or len(sides) < 2:
         return ids
-    ids, doubtful = on_sides(marked(ids, is_second(own.ids)), own.sides, known, (sides[0], sides[1]))
+    ids, doubtful = on_sides(
+        marked(ids, is_second(own.ids)), own.sides, known, (sides[0], sides[1])
+    )
     if doubtful is not None:
         observer.note(
             f"Ids that both sides have, such as '{doubtful}', are taken for {sides[0]}. "

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sbmcd.formats.own import own_separator
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.rows import TextRows, mask, matches
 from sbmcd.formats.tables.splitting import HELD, MARKS, hold_quoted, split
 from sbmcd.formats.tables.spreadsheet import unguard
-from sbmcd.formats.own import own_separator
 
 _SEPARATORS = "\t;,|"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
