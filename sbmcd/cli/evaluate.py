@@ -71,7 +71,7 @@ def evaluate(
     check_one_stdin(found, truth, edges)
     terminal = Terminal()
     scores: dict[str, Any] = {}
-    communities = read_labels(found, f"level_{level}" if level else None, terminal)
+    communities = read_labels(found, f"level_{level}" if level else None, terminal, layout=reading.shared_layout)
     if truth is not None:
         labels = read_truth(truth, known, reading, terminal)
         with terminal.stage("Scoring"):

@@ -114,6 +114,11 @@ class ReadOptions(Options):
         )
 
     @property
+    def shared_layout(self) -> Layout:
+        """Of a file that has no flags of its own."""
+        return Layout(comment=self.comment, decimal=self.decimal, text_encoding=self.text_encoding)
+
+    @property
     def edge_layout(self) -> Layout:
         own = (self.format, self.separator, self.header, self.skip_rows, self.sheet)
         return Layout(*own, self.comment, self.decimal, self.text_encoding, prefix="")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sbmcd.config.fit import Settings
-from sbmcd.config.reading import Layout
+from sbmcd.config.reading import Layout, ReadOptions
 from sbmcd.core.graph import Graph
 from sbmcd.core.guide import Earlier, Guide, Known
 from sbmcd.core.membership import Membership
@@ -31,6 +31,7 @@ def load_guide(
     match: Any = None,
     update: Any = None,
     nodes: Sequence[Hashable] = (),
+    reading: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
 ) -> Guide:
     """Each is a path or an object, and `nodes` is whose bare labels are.
 
@@ -39,9 +40,10 @@ def load_guide(
     if match is not None and update is not None:
         raise InputError("--update keeps the numbers too. Give it or --match.")
     old, updated = (match, False) if update is None else (update, True)
+    layout = reading.shared_layout
     guide = Guide(
-        None if known is None else _known(known, graph, settings.overlap, observer, nodes),
-        None if old is None else _earlier(old, graph, updated, predicted, observer, nodes),
+        None if known is None else _known(known, graph, settings.overlap, layout, observer, nodes),
+        None if old is None else _earlier(old, graph, updated, predicted, layout, observer, nodes),
     )
     _check(guide, settings)
     return guide
@@ -64,10 +66,10 @@ def _check(guide: Guide, settings: Settings) -> None:
 
 
 def _known(
-    given: Any, graph: Graph, overlap: bool, observer: Observer, nodes: Sequence[Hashable]
+    given: Any, graph: Graph, overlap: bool, layout: Layout, observer: Observer, nodes: Sequence[Hashable]
 ) -> Known:
     if is_path(given):
-        listing = read_known(source := open_source(os.fspath(given), Layout(), observer), graph)
+        listing = read_known(source := open_source(os.fspath(given), layout, observer), graph)
     else:
         source = Source("known", observer=observer)
         listing = as_listing(given, nodes if is_bare(given) else None)
@@ -79,13 +81,14 @@ def _earlier(
     graph: Graph,
     updated: bool,
     predicted: Callable[[Model], Membership],
+    layout: Layout,
     observer: Observer,
     nodes: Sequence[Hashable],
 ) -> Earlier:
     flag = "--update" if updated else "--match"
     source = Source(flag[2:], observer=observer)
     if is_path(given):
-        source = open_source(os.fspath(given), Layout(), observer)
+        source = open_source(os.fspath(given), layout, observer)
         given = model_in(source.data, source.name) if holds_model(source.data) else given
     if isinstance(given, Model):
         earlier = answer_of(given, predicted)

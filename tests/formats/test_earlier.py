@@ -73,3 +73,17 @@ def test_whole_floats_and_integers_join_everywhere(files, sbmcd, ends, rows):
 def test_two_spellings_among_text_ids_stay_two_nodes(files):
     graph = read_graph([("a", "1"), ("a", "1.0")], files.path("t.csv", "id,x\n1.0,5\na,6\n"))
     assert graph.features.absent.to_pylist() == ["1"]
+
+
+@pytest.mark.parametrize("header", ["node,community", "node,community,confidence"])
+def test_labels_share_the_edges_encoding_and_comments(files, sbmcd, header):
+    edges = files.path("e.csv", "from,to\n{},{}\n{},{}\n".format(*CYRILLIC).encode("cp1251"))
+    rest = ",1" * (header.count(",") - 1)
+    rows = [header, *(f"{id},{at // 2}{rest}" for at, id in enumerate(CYRILLIC))]
+    labels = files.path("l.csv", "\n".join(rows + ["! checked"] * (not rest)).encode("cp1251"))
+    for guide in ("known", "update", "match"):
+        detector = CommunityDetector(epochs=0, threads=1)
+        detector.fit(edges, text_encoding="cp1251", comment="!", **{guide: labels})
+        assert detector.communities_ == [{*CYRILLIC[:2]}, {*CYRILLIC[2:]}]
+    flags = "--text-encoding", "cp1251", "--comment", "!", "--json"
+    assert json.loads(sbmcd("eval", labels, "--edges", edges, *flags).out)["modularity"] == 0.5
