@@ -13,11 +13,9 @@ from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.core.graph import Graph
 from sbmcd.errors import InputError
-from sbmcd.formats.groupings import as_membership, as_plain, is_bare
-from sbmcd.formats.labels import read_labels, read_truth
-from sbmcd.formats.objects import is_path
+from sbmcd.formats.labels import read_labels
 from sbmcd.synthetic import planted
-from sbmcd.workflows.evaluate import against_graph, against_truth
+from sbmcd.workflows.evaluate import evaluate
 from sbmcd.workflows.objects import load_objects
 
 type PathLike = str | os.PathLike[str]
@@ -69,25 +67,7 @@ def score(
         raise InputError("Nothing to score against. Give truth, graph or both.")
     about_truth = {item.name: reading.pop(item.name, None) for item in fields(TruthOptions)}
     layout, options = from_keywords(TruthOptions, about_truth), from_keywords(ReadOptions, reading)
-    layout.check_given(truth if is_path(truth) else None)
-    given = None if graph is None else load_objects(graph, False, options)
-    nodes, found, truth = given.nodes if given else None, as_plain(found), as_plain(truth)
-    if nodes is None and is_bare(found) and is_bare(truth):
-        nodes = list(range(len(found)))
-    if level and not is_path(found):
-        raise InputError("level names a column of a file. Give that column of levels_ instead.")
-    communities = (
-        read_labels(os.fspath(found), f"level_{level}") if level else as_membership(found, nodes)
-    )
-    scores = against_graph(communities, given.graph) if given else {}
-    if truth is not None:
-        known = (
-            read_truth(os.fspath(truth), layout, options)
-            if is_path(truth)
-            else as_membership(truth, nodes)
-        )
-        scores |= against_truth(communities, known, overlap, labelled_only)
-    return scores
+    return evaluate(found, truth, graph, layout, options, level, overlap, labelled_only)
 
 
 def generate(**options: Any) -> Planted:

@@ -149,7 +149,9 @@ class CommunityDetector:
         def predicted(model: Model) -> Assignment:
             return self._assign(graph, features, reading, model)[1]
 
-        guide = load_guide(given.graph, settings, predicted, notebook, **guides, nodes=given.nodes, reading=options)
+        guide = load_guide(
+            given.graph, settings, predicted, notebook, **guides, nodes=given.nodes, reading=options
+        )
 
         from sbmcd.workflows.fit import fit
 

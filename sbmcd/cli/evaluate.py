@@ -1,8 +1,7 @@
 """`sbmcd eval`."""
 
 import json
-from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -62,28 +61,12 @@ def evaluate(
     """
     if truth is None and edges is None:
         raise InputError("Nothing to score against. Give TRUTH, --edges EDGES or both.")
-    known.check_given(truth)
 
-    from sbmcd.formats.labels import read_labels, read_truth
     from sbmcd.formats.source import check_one_stdin
-    from sbmcd.workflows.evaluate import against_graph, against_truth
+    from sbmcd.workflows.evaluate import evaluate as score
 
     check_one_stdin(found, truth, edges)
-    terminal = Terminal()
-    scores: dict[str, Any] = {}
-    communities = read_labels(found, f"level_{level}" if level else None, terminal, layout=reading.shared_layout)
-    if truth is not None:
-        labels = read_truth(truth, known, reading, terminal)
-        with terminal.stage("Scoring"):
-            scores = against_truth(communities, labels, overlap, labelled_only, terminal)
-    if edges is not None:
-        from sbmcd.workflows.load import load_graph
-
-        if len(communities.sides) == 2 and reading.two_mode is None:
-            reading = replace(reading, two_mode=True)
-        graph = load_graph(edges, None, reading, terminal)
-        scores = against_graph(communities, graph, terminal) | scores
-
+    scores = score(found, truth, edges, known, reading, level, overlap, labelled_only, Terminal())
     shown = {key: scores[key] for key in [*_LINES, *scores] if key in scores}
     lines = (
         f"{name:<29}{form.format(shown[key])}"

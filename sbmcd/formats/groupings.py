@@ -1,15 +1,13 @@
 """Communities that are given as Python objects: labels, mappings or sets of nodes."""
 
-import os
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
 import pyarrow as pa
 
-from sbmcd.core.membership import Membership
 from sbmcd.core.sides import SideNode
 from sbmcd.errors import InputError
-from sbmcd.formats.labels import Listing, read_labels
+from sbmcd.formats.labels import Listing
 from sbmcd.formats.objects import is_path
 from sbmcd.formats.sides import by_column
 
@@ -33,15 +31,11 @@ def is_bare(value: Any) -> bool:
     return not any(map(_is_group, value))
 
 
-def as_membership(value: Any, nodes: Sequence[Hashable] | None = None) -> Membership:
-    """`nodes` is whose bare labels are; by default those of 0, 1, 2..."""
-    return (
-        read_labels(os.fspath(value)) if is_path(value) else as_listing(value, nodes).by_name()[0]
-    )
-
-
 def as_listing(value: Any, nodes: Sequence[Hashable] | None = None) -> Listing:
-    """From labels, a mapping from node to label, or groups of nodes, which are numbered from 0."""
+    """From labels, a mapping from node to label, or groups of nodes, which are numbered from 0.
+
+    `nodes` is whose bare labels are; by default those of 0, 1, 2...
+    """
     value = as_plain(value)
     if not hasattr(value, "__len__") or len(getattr(value, "shape", "1")) != 1 or not len(value):
         raise InputError(

@@ -1,21 +1,71 @@
 """Scores found communities against known ones, against the graph, or both."""
 
-from dataclasses import asdict
+import os
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from sbmcd.config.reading import ReadOptions, TruthOptions
 from sbmcd.core.graph import Graph
 from sbmcd.core.ids import positions
 from sbmcd.core.membership import Membership
 from sbmcd.core.observer import SILENT, Observer
 from sbmcd.core.sides import plain
 from sbmcd.errors import InputError
+from sbmcd.formats.groupings import as_listing, as_plain, is_bare
+from sbmcd.formats.labels import read_labels, read_truth
+from sbmcd.formats.objects import is_path
 from sbmcd.formats.sides import spelt_like
 from sbmcd.metrics.agreement import partition_scores
 from sbmcd.metrics.covers import cover_scores
 from sbmcd.metrics.structure import conductance, description_length, description_saving, modularity
+
+
+def evaluate(
+    found: Any,
+    truth: Any,
+    graph: Any,
+    about_truth: TruthOptions,
+    reading: ReadOptions,
+    level: int | None = None,
+    overlap: bool = False,
+    labelled_only: bool = False,
+    observer: Observer = SILENT,
+) -> dict[str, Any]:
+    """Each is a path or an object. Communities that have two sides make the graph two-mode."""
+    about_truth.check_given(truth if is_path(truth) else None)
+    found, truth, written = as_plain(found), as_plain(truth), None
+    if is_path(found):
+        column = f"level_{level}" if level else None
+        written = read_labels(os.fspath(found), column, observer, layout=reading.shared_layout)
+    elif level:
+        raise InputError("level names a column of a file. Give that column of levels_ instead.")
+
+    given = None
+    if graph is not None:
+        from sbmcd.workflows.objects import load_objects
+
+        sides = () if is_bare(found) else (written or as_listing(found)).sides
+        if len(sides) == 2 and reading.two_mode is None:
+            reading = replace(reading, two_mode=True)
+        with observer.stage("Reading"):
+            given = load_objects(graph, False, reading, observer)
+
+    numbered = range(len(found)) if is_bare(found) and is_bare(truth) else None
+    nodes = given.nodes if given else numbered
+    communities = written or as_listing(found, nodes).by_name()[0]
+    scores = against_graph(communities, given.graph, observer) if given else {}
+    if truth is not None:
+        known = (
+            read_truth(os.fspath(truth), about_truth, reading, observer)
+            if is_path(truth)
+            else as_listing(truth, nodes).by_name()[0]
+        )
+        with observer.stage("Scoring"):
+            scores |= against_truth(communities, known, overlap, labelled_only, observer)
+    return scores
 
 
 def against_truth(

@@ -66,7 +66,12 @@ def _check(guide: Guide, settings: Settings) -> None:
 
 
 def _known(
-    given: Any, graph: Graph, overlap: bool, layout: Layout, observer: Observer, nodes: Sequence[Hashable]
+    given: Any,
+    graph: Graph,
+    overlap: bool,
+    layout: Layout,
+    observer: Observer,
+    nodes: Sequence[Hashable],
 ) -> Known:
     if is_path(given):
         listing = read_known(source := open_source(os.fspath(given), layout, observer), graph)

@@ -87,3 +87,11 @@ def test_labels_share_the_edges_encoding_and_comments(files, sbmcd, header):
         assert detector.communities_ == [{*CYRILLIC[:2]}, {*CYRILLIC[2:]}]
     flags = "--text-encoding", "cp1251", "--comment", "!", "--json"
     assert json.loads(sbmcd("eval", labels, "--edges", edges, *flags).out)["modularity"] == 0.5
+
+
+def test_two_sided_communities_are_scored_alike_from_python(files, sbmcd):
+    edges = files.path("e.csv", "a,b\n1,1\n1,2\n2,1\n3,3\n4,3\n")
+    sbmcd("fit", edges, "--two-mode", "--epochs", 0, "-o", found := files.path("found.tsv"))
+    expected = json.loads(sbmcd("eval", found, "--edges", edges, "--json").out)
+    detector = CommunityDetector(epochs=0, threads=1).fit(edges, two_mode=True)
+    assert score(found, graph=edges) == score(detector.communities_, graph=edges) == expected
