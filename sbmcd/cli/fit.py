@@ -89,6 +89,11 @@ def fit(
     def predicted(model: Model) -> Membership:
         from sbmcd.workflows.predict import predict
 
+        if any(path == "-" or not Path(path).is_file() for path in (edges, *features) if path):
+            raise InputError(
+                "A model from 0.1.0 holds no answer, so the graph must be read twice, and a pipe "
+                "cannot be. Give the graph as a file, or the earlier output in place of the model."
+            )
         like = reading.or_like(model.directed, bool(model.sides))
         return predict(model, load_graph(edges, features, like, SILENT, model.encoding), machine)
 

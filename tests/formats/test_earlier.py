@@ -5,17 +5,16 @@ import json
 import sys
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pytest
 
 from sbmcd import CommunityDetector, read_graph, score
+from sbmcd.config.reading import Layout, ReadOptions, TruthOptions
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.membership import one_hot
 from sbmcd.formats.assignments import write_assignments
-from sbmcd.formats.labels import read_labels, read_truth, read_known
+from sbmcd.formats.labels import read_known, read_labels, read_truth
 from sbmcd.formats.source import open_source
-from sbmcd.config.reading import Layout, ReadOptions, TruthOptions
 
 KINDS = ["tsv", "csv", "json", "parquet", "xlsx", "graphml", "gexf"]
 CYRILLIC = ["Юля", "Яша", "Лёша", "Женя"]
@@ -95,3 +94,10 @@ def test_two_sided_communities_are_scored_alike_from_python(files, sbmcd):
     expected = json.loads(sbmcd("eval", found, "--edges", edges, "--json").out)
     detector = CommunityDetector(epochs=0, threads=1).fit(edges, two_mode=True)
     assert score(found, graph=edges) == score(detector.communities_, graph=edges) == expected
+
+
+@pytest.mark.parametrize("flag", ["--update", "--match"])
+def test_a_model_without_its_answer_cannot_follow_a_pipe(sbmcd, monkeypatch, flag):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"0 1\n1 2\n")))
+    run = sbmcd("fit", "-", flag, Path(__file__).parents[1] / "models/v1-edges.sbmcd")
+    assert run.status == 2 and "read twice" in run.err
