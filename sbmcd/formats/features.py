@@ -1,7 +1,5 @@
 """Reads node features and joins them to the nodes."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from sbmcd.config.reading import ReadOptions
@@ -19,17 +16,11 @@ from sbmcd.core.ids import canonical, positions
 from sbmcd.core.sides import Sides
 from sbmcd.formats import matrices
 from sbmcd.formats.attributes import columns_of
-from sbmcd.formats.joining import NodeTable, Place, flagged_columns, named_columns, read_node_tables
+from sbmcd.formats.feature_columns import choose_columns
+from sbmcd.formats.joining import NodeTable, flagged_columns, named_columns, read_node_tables
 from sbmcd.formats.source import Source
-from sbmcd.formats.tables.numbers import DATE, is_missing, is_number, read_numbers, stored_numbers
-from sbmcd.formats.tables.rows import matches
-from sbmcd.formats.tables.table import Table, key, shown
-from sbmcd.preprocess.table import Column, caseless, encode, learn_encoding, why_useless
-from sbmcd.preprocess.words import is_text, vocabulary
-
-_TRUE, _FALSE = "true|yes", "false|no"
-_COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
-"""The keys of a row counter's usual names. That of `#` is empty."""
+from sbmcd.formats.tables.table import shown
+from sbmcd.preprocess.table import Column, caseless, encode, learn_encoding
 
 
 @dataclass(frozen=True)
@@ -80,7 +71,7 @@ def read_features(
     own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)
-    columns, words = _choose_columns(tables, places, options, encoding)
+    columns, words = choose_columns(tables, places, options, encoding)
     described = set() if encoding else flagged_columns(tables, options.describe, "--describe")
     shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
     if not shaping and linked is None:
@@ -161,102 +152,6 @@ def _from_matrices(
         rows = "" if each.format == "h5ad" else "; row i is node i, from 0"
         each.note(f"{share.shape[1]:,} features{rows}.")
     return NodeFeatures(ids, Features(matrix, {"kind": "matrix", "width": width}))
-
-
-def _choose_columns(
-    tables: list[NodeTable],
-    places: dict[str, list[Place]],
-    options: ReadOptions,
-    encoding: dict[str, Any] | None,
-) -> tuple[dict[str, Column], dict[str, list[str]]]:
-    """The columns that a model asks for, or else all that are of use, and the words of any text."""
-    ignored = flagged_columns(tables, options.ignore_columns, "--ignore-columns")
-    if encoding is not None:
-        spelt = {caseless(name): name for name in places}
-        rules = encoding["columns"]
-        if absent := [rule["name"] for rule in rules if caseless(rule["name"]) not in spelt]:
-            raise tables[0].table.source.error(
-                f"the model was fitted on columns that are not here: {shown(absent)}. Add them."
-            )
-        found = ((spelt[caseless(rule["name"])], "fill" in rule) for rule in rules)
-        words = {spelt[caseless(rule["name"])]: rule["words"] for rule in rules if "words" in rule}
-        return {name: _stacked(places[name], numeric) for name, numeric in found}, words
-
-    categorical = flagged_columns(tables, options.categorical, "--categorical")
-    texts = flagged_columns(tables, options.text_columns, "--text-columns")
-    usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
-    columns, words, aside = {}, {}, defaultdict(list)
-    for name, parts in places.items():
-        if not usable.issuperset(parts):
-            continue
-        chosen, text = not categorical.isdisjoint(parts), not texts.isdisjoint(parts)
-        column = _stacked(parts, numeric=False if chosen or text else None)
-        dated = isinstance(column, pa.Array) and matches(column.drop_null(), DATE).all()
-        reason = why_useless(column) or ("dates" if dated else None)
-        if isinstance(column, np.ndarray) and _counts_rows(name, column):
-            reason = "row numbers"
-        elif text or (isinstance(column, pa.Array) and not chosen and is_text(name, column)):
-            words[name] = vocabulary(column)
-            reason = None if words[name] else "text without telling words"
-        if reason == "constant" or (reason and not chosen):
-            aside[parts[0][0], reason].append(name)
-        else:
-            columns[name] = column
-    for (own, reason), names in aside.items():
-        own.table.source.note(f"set aside as {reason}: {shown(names)}.")
-    return columns, words
-
-
-def _counts_rows(name: str, values: np.ndarray) -> bool:
-    """Numbers that count down the file from its top, or distinct ones with a counter's name."""
-    if len(values) < 3 or values[0] % 1 or re.search("rank|order|position", key(name)):
-        return False
-    if re.fullmatch(_COUNTER, key(name)):
-        return not (values % 1).any() and len(np.unique(values)) == len(values)
-    return len(values) > 4 and 0 <= values[0] <= 2 and bool((np.diff(values) == 1).all())
-
-
-def _stacked(parts: list[Place], numeric: bool | None) -> Column:
-    """One column from those of several tables, end to end."""
-    columns = [_typed(own.table, index, numeric) for own, index in parts]
-    if len(columns) == 1:
-        return columns[0]
-    if all(isinstance(column, np.ndarray) for column in columns):
-        return np.concatenate(columns)
-    return pa.concat_arrays([_typed(own.table, index, numeric=False) for own, index in parts])
-
-
-def _typed(table: Table, index: int, numeric: bool | None) -> Column:
-    """A column as numbers or as categories. Unless told, numbers are what nearly all cells hold."""
-    if numeric is not False and (values := _plain_numbers(table, index)) is not None:
-        return values
-    cells = table.column(index)
-    missing = is_missing(cells)
-    if numeric is not False and (matches(cells, f"{_TRUE}|{_FALSE}") | missing).all():
-        return np.where(missing, np.nan, matches(cells, _TRUE))
-    if numeric is None:
-        numeric = is_number(cells).sum() >= 0.75 * (~missing).sum()
-    if not numeric:
-        return pc.if_else(pa.array(missing), None, cells)
-    values = read_numbers(table, index)
-    table.refuse(
-        ~np.isfinite(values) & ~missing,
-        index,
-        "is not a finite number like the rest of that column. "
-        "Correct or empty it, or name the column in --categorical or --ignore-columns.",
-    )
-    return values
-
-
-def _plain_numbers(table: Table, index: int) -> np.ndarray | None:
-    """The quick way through a wide table of clean numbers."""
-    if (values := stored_numbers(table, index)) is None:
-        try:
-            table.rows[:10].column(index).cast(pa.float64())
-        except pa.ArrowInvalid:
-            return None
-        values = read_numbers(table, index)
-    return values if np.isfinite(values).all() else None
 
 
 def _take(column: Column, rows: np.ndarray | None) -> Column:

@@ -39,7 +39,7 @@ def lists_nodes_communities(rows: TextRows) -> bool:
 
 
 def lists_members(source: Source, rows: TextRows) -> bool:
-    """Whether lines are communities. TextRows of a table are all as long, and their labels repeat."""
+    """Whether lines are communities. Rows of a table are all as long, and their labels repeat."""
     top = [rows.row(index) for index in range(min(len(rows), 5))]
     if ".cmty" in source.name or not top:
         return bool(top)

@@ -25,7 +25,7 @@ def write(path, ids, **further):
     graph = read_graph([ids[:2], ids[2:]])
     labels = np.array([ids.index(id) // 2 for id in graph.ids.to_pylist()])
     matrix = one_hot(labels, values=np.full(4, 0.875))
-    write_assignments(Assignment(graph.ids, matrix, **further), graph, path)
+    write_assignments(Assignment(graph.ids, matrix, matrix, np.arange(2), **further), graph, path)
     return graph
 
 
