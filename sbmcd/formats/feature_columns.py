@@ -17,8 +17,12 @@ from sbmcd.preprocess.table import Column, caseless, why_useless
 from sbmcd.preprocess.words import is_text, vocabulary
 
 _TRUE, _FALSE = "true|yes", "false|no"
-_COUNTER = r"|unnamed\d+|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
+_COUNTER = (
+    r"|unnamed\d+|level0|no|nr|index|idx|(row|record|serial|seq|s[lr]?(?=no))(no|nr|num|number|id)?"
+)
 """The keys of a row counter's usual names. That of `#` is empty."""
+_NAMELESS = r"column \d+|X|\.\.\.\d+"
+"""What sbmcd and R call a column that has no name."""
 
 
 def choose_columns(
@@ -66,12 +70,12 @@ def choose_columns(
 
 
 def _counts_rows(name: str, values: np.ndarray) -> bool:
-    """Numbers that count down the file from its top, or distinct ones with a counter's name."""
-    if len(values) < 3 or values[0] % 1 or re.search("rank|order|position", key(name)):
+    """Distinct integers under a counter's name, or consecutive ones under none, in any order."""
+    named, nameless = re.fullmatch(_COUNTER, key(name)), re.fullmatch(_NAMELESS, name)
+    if len(values) < 3 or not (named or nameless) or (values % 1).any():
         return False
-    if re.fullmatch(_COUNTER, key(name)):
-        return not (values % 1).any() and len(np.unique(values)) == len(values)
-    return len(values) > 4 and 0 <= values[0] <= 2 and bool((np.diff(values) == 1).all())
+    consecutive = len(values) > 4 and np.ptp(values) == len(values) - 1
+    return len(np.unique(values)) == len(values) and bool(named or consecutive)
 
 
 def _stacked(parts: list[Place], numeric: bool | None) -> Column:

@@ -138,7 +138,13 @@ def test_attributes_of_a_graph_file_when_asked_for(load):
 
 @pytest.mark.parametrize(
     ("name", "counter"),
-    [("n", "01234"), ("count", "12345"), ("No.", "31524"), ("Row No.", "97531")],
+    [
+        ("X", "24135"),
+        ("...1", "12345"),
+        ("level_0", "01234"),
+        ("No.", "31524"),
+        ("Row No.", "97531"),
+    ],
 )
 def test_a_row_counter_is_no_feature(load, files, name, counter):
     rows = "".join(f"{n},{id},{x}\n" for n, id, x in zip(counter, "ebadc", "31524", strict=True))
@@ -146,8 +152,10 @@ def test_a_row_counter_is_no_feature(load, files, name, counter):
     assert f"row numbers: {name}" in files.notes
 
 
-def test_a_rank_is_a_feature_even_if_the_rows_follow_it(load):
-    assert load("id,rank\na,1\nb,2\nc,3\nd,4\ne,5\n").features.names == ("rank",)
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_the_rows_chooses_no_column(load, step):
+    rows = "".join([f"{id},{n},{n},{n},{n}\n" for n, id in enumerate("abcde", 1)][::step])
+    assert load(f"id,level,,Unnamed: 0,index\n{rows}").features.names == ("level",)
 
 
 @pytest.mark.parametrize("name", ["id", None])
