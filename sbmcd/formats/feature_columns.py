@@ -46,6 +46,7 @@ def choose_columns(
 
     categorical = flagged_columns(tables, options.categorical, "--categorical")
     texts = flagged_columns(tables, options.text_columns, "--text-columns")
+    described = flagged_columns(tables, options.describe, "--describe")
     usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
     columns, words, aside = {}, {}, defaultdict(list)
     for name, parts in places.items():
@@ -54,19 +55,30 @@ def choose_columns(
         chosen, text = not categorical.isdisjoint(parts), not texts.isdisjoint(parts)
         column = _stacked(parts, numeric=False if chosen or text else None)
         dated = isinstance(column, pa.Array) and matches(column.drop_null(), DATE).all()
-        reason = why_useless(column) or ("dates" if dated else None)
+        shown_only = not described.isdisjoint(parts)
+        if dated and shown_only and not chosen:
+            column = _recurring(column)
+        reason = why_useless(column)
+        reason = "dates" if dated and reason != "constant" else reason
         if isinstance(column, np.ndarray) and _counts_rows(name, column):
             reason = "row numbers"
         elif text or (isinstance(column, pa.Array) and not chosen and is_text(name, column)):
             words[name] = vocabulary(column)
             reason = None if words[name] else "text without telling words"
-        if reason == "constant" or (reason and not chosen):
+        wanted = chosen or (shown_only and name not in words)
+        if reason == "constant" or (reason and not wanted):
             aside[parts[0][0], reason].append(name)
         else:
             columns[name] = column
     for (own, reason), names in aside.items():
         own.table.source.note(f"set aside as {reason}: {shown(names)}.")
     return columns, words
+
+
+def _recurring(dates: pa.Array) -> pa.Array:
+    """Dates that few nodes share say nothing of a community, but their years may."""
+    years = pc.struct_field(pc.extract_regex(dates, r"(?P<year>\d{4})"), 0)
+    return years if why_useless(dates) and not why_useless(years) else dates
 
 
 def _counts_rows(name: str, values: np.ndarray) -> bool:

@@ -213,3 +213,17 @@ def test_repeated_flags_add_up(sbmcd, files):
     flags = "--ignore-columns", "xx", "--ignore-columns", "yy", "--dry-run"
     said = sbmcd("fit", "--features", tables[0], "--features", tables[1], *flags).err
     assert "numbers from x.\n" in said and "numbers from y.\n" in said
+
+
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        ("2020-01-02 2020-03-04 2021-05-06 2021-07-08", ("joined=2020", "joined=2021")),
+        ("1.2.2020 1.2.2020 3.4.2021 3.4.2021", ("joined=1.2.2020", "joined=3.4.2021")),
+    ],
+)
+def test_dates_can_describe(load, files, dates, expected):
+    table = "id,joined\n" + "".join(map("{},{}\n".format, "abcd", dates.split()))
+    assert load(table).features is None and "set aside as dates: joined" in files.notes
+    graph = load(table, describe="joined")
+    assert (graph.features, graph.annotations.names) == (None, expected)
