@@ -28,10 +28,14 @@ _NAMELESS = r"column \d+|X|\.\.\.\d+"
 def choose_columns(
     tables: list[NodeTable],
     places: dict[str, list[Place]],
+    naming: set[Place],
     options: ReadOptions,
     encoding: dict[str, Any] | None,
 ) -> tuple[dict[str, Column], dict[str, list[str]]]:
-    """The columns that a model asks for, or else all that are of use, and the words of any text."""
+    """The columns that a model asks for, or else all that are of use, and the words of any text.
+
+    Those of `naming` count only if another flag lists them.
+    """
     ignored = flagged_columns(tables, options.ignore_columns, "--ignore-columns")
     if encoding is not None:
         spelt = {caseless(name): name for name in places}
@@ -47,7 +51,8 @@ def choose_columns(
     categorical = flagged_columns(tables, options.categorical, "--categorical")
     texts = flagged_columns(tables, options.text_columns, "--text-columns")
     described = flagged_columns(tables, options.describe, "--describe")
-    usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column} - ignored
+    usable = {(t, i) for t in tables for i in t.table.data_columns if i != t.id_column}
+    usable -= ignored | (naming - texts - categorical - described)
     columns, words, aside = {}, {}, defaultdict(list)
     for name, parts in places.items():
         if not usable.issuperset(parts):

@@ -18,6 +18,7 @@ from sbmcd.formats import matrices
 from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.feature_columns import choose_columns
 from sbmcd.formats.joining import NodeTable, flagged_columns, named_columns, read_node_tables
+from sbmcd.formats.names import naming_columns
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import shown
 from sbmcd.preprocess.table import Column, caseless, encode, learn_encoding
@@ -71,15 +72,21 @@ def read_features(
     own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)
-    columns, words = choose_columns(tables, places, options, encoding)
-    described = set() if encoding else flagged_columns(tables, options.describe, "--describe")
-    shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
-    if not shaping and linked is None:
-        raise source.error("no column can tell nodes apart. Check the file, or add edges.")
     written = tuple(
         NodeColumns(each.table.source.name, each.ids, columns_of(each.table), each.id_column)
         for each in tables
     )
+    naming = {
+        (each, index)
+        for part, index in naming_columns(written, options.name_column)
+        for each, own_part in zip(tables, written, strict=True)
+        if own_part is part
+    }
+    columns, words = choose_columns(tables, places, naming, options, encoding)
+    described = set() if encoding else flagged_columns(tables, options.describe, "--describe")
+    shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
+    if not shaping and linked is None:
+        raise source.error("no column can tell nodes apart. Check the file, or add edges.")
     if not columns:
         source.note("no column can tell nodes apart, so none shapes the communities.")
         return NodeFeatures(ids, None, tables=written)

@@ -1,4 +1,4 @@
-"""Finds what to call the nodes. A name is only shown: choosing one never changes a fit."""
+"""Finds what to call the nodes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,8 @@ def find_names(
     parts: Sequence[NodeColumns], ids: pa.Array, wanted: str | None, observer: Observer
 ) -> pa.Array | None:
     """A name or a null for each of `ids`. The first column that has one for a node gives it."""
-    asked = _asked(parts, wanted) if wanted else []
+    _check(parts, wanted)
+    asked = naming_columns(parts, wanted)
     if wanted and not asked:
         return None
     others = [part for part in parts if all(part is not own for own, _ in asked)]
@@ -44,14 +45,21 @@ def find_names(
     return None if names.null_count == len(ids) else names
 
 
-def _asked(parts: Sequence[NodeColumns], wanted: str) -> list[_Place]:
+def naming_columns(parts: Sequence[NodeColumns], wanted: str | None) -> list[_Place]:
+    """Those of these parts' columns that --name-column gives."""
+    return [place for name in _asked(parts, wanted) for place in _called(parts, name)]
+
+
+def _asked(parts: Sequence[NodeColumns], wanted: str | None) -> list[str]:
     """Nothing for `none`. Commas part several columns, as the two sides of a graph may need."""
-    if found := _called(parts, wanted):
-        return found
-    if wanted.lower() == "none":
-        return []
-    for name in map(str.strip, wanted.split(",")):
-        if not (places := _called(parts, name)):
+    if wanted and _called(parts, wanted):
+        return [wanted]
+    return [*map(str.strip, wanted.split(","))] if wanted and wanted.lower() != "none" else []
+
+
+def _check(parts: Sequence[NodeColumns], wanted: str | None) -> None:
+    for name in _asked(parts, wanted):
+        if not _called(parts, name):
             known = [each for part in parts for each in part.columns.names]
             raise InputError(
                 f"There is no column '{name}' for --name-column. "
@@ -61,8 +69,6 @@ def _asked(parts: Sequence[NodeColumns], wanted: str) -> list[_Place]:
                     else "Give the table that has the names with --features."
                 )
             )
-        found += places
-    return found
 
 
 def _called(parts: Sequence[NodeColumns], wanted: str) -> list[_Place]:

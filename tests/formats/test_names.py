@@ -52,11 +52,13 @@ def test_a_missing_column_is_refused():
         read_graph(EDGES, name_column="nom")
 
 
-def test_naming_never_changes_the_features():
+def test_a_column_given_for_names_only_names_unless_it_is_text_too():
     table = {"id": [1, 2, 3, 4], "title": ["red fox", "red hen", "old fox", "old hen"]}
-    for choice in (None, "title", "none"):
-        features = read_graph(EDGES, table, name_column=choice).features
-        assert features.words == ["fox", "hen", "old", "red"]
+    for choice in ("title", "2"):
+        graph = read_graph(EDGES, table, name_column=choice)
+        assert graph.features is None and graph.shown.to_pylist() == table["title"]
+    for options in ({}, {"name_column": "none"}, {"name_column": "title", "text_columns": "title"}):
+        assert read_graph(EDGES, table, **options).features.words == ["fox", "hen", "old", "red"]
 
 
 def test_labels_of_graph_files_and_objects(files):
