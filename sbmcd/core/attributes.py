@@ -27,6 +27,8 @@ class NodeColumns:
     ids: pa.Array
     columns: Columns
     id_column: int | None = None
+    ignored: frozenset[str] = frozenset()
+    """The names of the columns that --ignore-columns lists."""
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,10 @@ def aligned(part: NodeColumns, index: int, ids: pa.Array) -> pa.Array:
 def gather(parts: Sequence[NodeColumns], edges: EdgeList, ids: pa.Array) -> Attributes:
     """Columns of one name are one, unless they disagree about a node. Then one gains ` (2)`."""
     nodes: dict[str, pa.Array] = {}
+    ignored = {name for part in parts for name in part.ignored}
     for part in parts:
         for index, name in enumerate(part.columns.names):
-            if index != part.id_column:
+            if index != part.id_column and name not in ignored:
                 _add(nodes, name, aligned(part, index, ids))
     listed: dict[str, pa.Array] = {}
     if edges.edge_columns:

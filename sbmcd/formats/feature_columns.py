@@ -28,6 +28,7 @@ _NAMELESS = r"column \d+|X|\.\.\.\d+"
 def choose_columns(
     tables: list[NodeTable],
     places: dict[str, list[Place]],
+    ignored: set[Place],
     naming: set[Place],
     options: ReadOptions,
     encoding: dict[str, Any] | None,
@@ -36,7 +37,6 @@ def choose_columns(
 
     Those of `naming` count only if another flag lists them.
     """
-    ignored = flagged_columns(tables, options.ignore_columns, "--ignore-columns")
     if encoding is not None:
         spelt = {caseless(name): name for name in places}
         rules = encoding["columns"]

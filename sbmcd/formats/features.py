@@ -17,7 +17,7 @@ from sbmcd.core.sides import Sides
 from sbmcd.formats import matrices
 from sbmcd.formats.attributes import columns_of
 from sbmcd.formats.feature_columns import choose_columns
-from sbmcd.formats.joining import NodeTable, flagged_columns, named_columns, read_node_tables
+from sbmcd.formats.joining import NodeTable, Place, flagged_columns, named_columns, read_node_tables
 from sbmcd.formats.names import naming_columns
 from sbmcd.formats.source import Source
 from sbmcd.formats.tables.table import shown
@@ -72,17 +72,15 @@ def read_features(
     own = pa.concat_arrays([each.ids for each in tables])
     ids = canonical(own if linked is None else pa.concat_arrays([linked, own]))[0]
     places = named_columns(tables)
-    written = tuple(
-        NodeColumns(each.table.source.name, each.ids, columns_of(each.table), each.id_column)
-        for each in tables
-    )
+    ignored = flagged_columns(tables, options.ignore_columns, "--ignore-columns")
+    written = tuple(_as_written(each, ignored) for each in tables)
     naming = {
         (each, index)
         for part, index in naming_columns(written, options.name_column)
         for each, own_part in zip(tables, written, strict=True)
         if own_part is part
     }
-    columns, words = choose_columns(tables, places, naming, options, encoding)
+    columns, words = choose_columns(tables, places, ignored, naming, options, encoding)
     described = set() if encoding else flagged_columns(tables, options.describe, "--describe")
     shaping = {name: cells for name, cells in columns.items() if described.isdisjoint(places[name])}
     if not shaping and linked is None:
@@ -114,6 +112,11 @@ def read_features(
         _describe(each, own_columns, words, [name for name in own_columns if name not in shaping])
     others = {name: cells for name, cells in columns.items() if name not in shaping}
     return NodeFeatures(ids, encoded(shaping), encoded(others), written)
+
+
+def _as_written(own: NodeTable, ignored: set[Place]) -> NodeColumns:
+    names = frozenset(own.table.name(index) for each, index in ignored if each is own)
+    return NodeColumns(own.table.source.name, own.ids, columns_of(own.table), own.id_column, names)
 
 
 def _from_matrices(

@@ -73,3 +73,11 @@ def test_a_graph_files_attributes_are_carried_on_both_sides(written):
     network = written("\n".join(nx.generate_graphml(given)), name="g.graphml", two_mode=True)
     assert dict(network.nodes(data="label")) == {"ann": "Ann", "bo": "bo", "film": "Jaws"}
     assert network.nodes["film"]["side"] == "target" and network.edges["bo", "film"]["stars"] == 2
+
+
+def test_ignored_columns_are_left_out(written):
+    node = written(EDGES, NODES, ignore_columns="AGE", describe="score").nodes["1"]
+    assert "age" not in node and node["score"] == 1.5
+    text = "graph [ node [ id 0 a 3 b 0 ] node [ id 1 a 5 b 1 ] edge [ source 0 target 1 ] ]"
+    node = written(text, text, ignore_columns="a").nodes["0"]
+    assert "a" not in node and "input_b" in node
