@@ -301,3 +301,25 @@ def test_a_stray_among_numbered_nodes_is_pointed_out(files, stray):
     assert files.graph(path).nodes == 31 and "no integer" not in files.notes
     assert files.graph(f"{path}3,{stray}\n").nodes == 32
     assert f"unlike the rest: 1, such as '{stray}'" in files.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("from,to,sign\na,b,+\nb,c,-\n", {}, (1, -1)),
+        ("a b +\nb c -\nc a +\n", {}, (1, -1)),
+        ("from,to,vote\na,b,+\nb,c,-\n", {"weight": "vote"}, (1, -1)),
+        ("from,to,weight,sign\na,b,2,+\nb,c,3,-\n", {}, (2, -3)),
+        ("from,to,weight,sign\na,b,2,1\nb,c,-3,-1\n", {}, (2, -3)),
+        ("from,to,n,Sign\na,b,2,\nb,c,3,negative\n", {"weight": "n"}, (2, -3)),
+        ("from,to,weight,sign\na,b,2,Leo\nb,c,3,Virgo\n", {}, (2, 3)),
+    ],
+)
+def test_signs(files, text, options, expected):
+    signed = files.graph(text, **options).signed
+    assert (signed[0, 1], signed[1, 2]) == expected
+
+
+def test_a_dash_among_weights_and_a_word_among_signs_are_refused(files):
+    assert "line 3: '-' in weight" in files.refusal("from,to,weight\na,b,2\nb,c,-\n")
+    assert "line 3: 'x' in sign" in files.refusal("from,to,weight,sign\na,b,2,+\nb,c,3,x\n")

@@ -59,7 +59,7 @@ def read_edges(source: Source, options: ReadOptions, carry: bool = False) -> Edg
         return read_edge_table(source, options, carry)
 
     file = read_graph_file(source, options)
-    usual = _WEIGHTS.get(source.format, ("weight", "sign"))
+    usual = _WEIGHTS.get(source.format, ("weight",))
     weights, origin = read_weights(file.edges, options, (0, 1), usual, default=1)
     source.note(f"read as {source.format}, {origin}.")
     if unused := [name for name in file.nodes.names[1:] if name not in ("label", "bipartite")]:
