@@ -58,7 +58,7 @@ def test_an_earlier_output_gives_its_labels_as_known(files, kind, groups, names,
 
 @pytest.mark.parametrize(("ends", "rows"), [("", ".0"), (".0", "")])
 def test_whole_floats_and_integers_join_everywhere(files, sbmcd, ends, rows):
-    edges = files.path("e.csv", "from,to\n0{0},1{0}\n2{0},3{0}\n".format(ends))
+    edges = files.path("e.csv", f"from,to\n0{ends},1{ends}\n2{ends},3{ends}\n")
     table = files.path("t.csv", "id,x\n" + "".join(f"{n}{rows},{n // 2}\n" for n in range(4)))
     graph = read_graph(edges, table)
     assert graph.ids.to_pylist() == [f"{n}{ends}" for n in range(4)]

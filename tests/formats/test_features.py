@@ -148,7 +148,7 @@ def test_attributes_of_a_graph_file_when_asked_for(load):
 )
 def test_a_row_counter_is_no_feature(load, files, name, counter):
     rows = "".join(f"{n},{id},{x}\n" for n, id, x in zip(counter, "ebadc", "31524", strict=True))
-    assert load(f"{name},id,x\n{rows}").features.names == ("x",)
+    assert load(f"{name},id,y\n{rows}").features.names == ("y",)
     assert f"row numbers: {name}" in files.notes
 
 
@@ -223,7 +223,7 @@ def test_repeated_flags_add_up(sbmcd, files):
     ],
 )
 def test_dates_can_describe(load, files, dates, expected):
-    table = "id,joined\n" + "".join(map("{},{}\n".format, "abcd", dates.split()))
+    table = "id,joined\n" + "".join(map("{},{}\n".format, "abcd", dates.split(), strict=True))
     assert load(table).features is None and "set aside as dates: joined" in files.notes
     graph = load(table, describe="joined")
     assert (graph.features, graph.annotations.names) == (None, expected)
