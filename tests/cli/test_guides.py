@@ -45,4 +45,5 @@ def test_survey(follow):
     assert Path("ties-only.png").read_bytes().startswith(b"\x89PNG")
     network = nx.read_gexf("ties-only.gexf")
     assert {community for _, community in network.nodes(data="community")} == {0, 1, 2}
+    assert all({"Department", "Floor", "viz"} <= set(own) for own in network.nodes.values())
     assert network.size("weight") == pd.read_excel("survey.xlsx")["Days a week"].sum()
