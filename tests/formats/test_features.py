@@ -138,16 +138,24 @@ def test_attributes_of_a_graph_file_when_asked_for(load):
 
 @pytest.mark.parametrize(
     ("name", "counter"),
-    [("n", "01234"), ("count", "12345"), ("No.", "31524"), ("Row No.", "97531")],
+    [
+        ("X", "24135"),
+        ("...1", "12345"),
+        ("level_0", "01234"),
+        ("No.", "31524"),
+        ("Row No.", "97531"),
+    ],
 )
 def test_a_row_counter_is_no_feature(load, files, name, counter):
     rows = "".join(f"{n},{id},{x}\n" for n, id, x in zip(counter, "ebadc", "31524", strict=True))
-    assert load(f"{name},id,x\n{rows}").features.names == ("x",)
+    assert load(f"{name},id,y\n{rows}").features.names == ("y",)
     assert f"row numbers: {name}" in files.notes
 
 
-def test_a_rank_is_a_feature_even_if_the_rows_follow_it(load):
-    assert load("id,rank\na,1\nb,2\nc,3\nd,4\ne,5\n").features.names == ("rank",)
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_the_rows_chooses_no_column(load, step):
+    rows = "".join([f"{id},{n},{n},{n},{n}\n" for n, id in enumerate("abcde", 1)][::step])
+    assert load(f"id,level,,Unnamed: 0,index\n{rows}").features.names == ("level",)
 
 
 @pytest.mark.parametrize("name", ["id", None])
@@ -205,3 +213,17 @@ def test_repeated_flags_add_up(sbmcd, files):
     flags = "--ignore-columns", "xx", "--ignore-columns", "yy", "--dry-run"
     said = sbmcd("fit", "--features", tables[0], "--features", tables[1], *flags).err
     assert "numbers from x.\n" in said and "numbers from y.\n" in said
+
+
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        ("2020-01-02 2020-03-04 2021-05-06 2021-07-08", ("joined=2020", "joined=2021")),
+        ("1.2.2020 1.2.2020 3.4.2021 3.4.2021", ("joined=1.2.2020", "joined=3.4.2021")),
+    ],
+)
+def test_dates_can_describe(load, files, dates, expected):
+    table = "id,joined\n" + "".join(map("{},{}\n".format, "abcd", dates.split(), strict=True))
+    assert load(table).features is None and "set aside as dates: joined" in files.notes
+    graph = load(table, describe="joined")
+    assert (graph.features, graph.annotations.names) == (None, expected)
