@@ -18,7 +18,7 @@ from sbmcd.formats.source import Source
 
 
 @dataclass(frozen=True)
-class Network:
+class ObjectGraph:
     nodes: list[Hashable]
     ends: Sequence[tuple[int, int]]
     """Places in `nodes`."""
@@ -94,7 +94,7 @@ class Network:
         return ids
 
 
-def as_network(value: Any, options: ReadOptions) -> Network | None:
+def as_object_graph(value: Any, options: ReadOptions) -> ObjectGraph | None:
     """None for anything else. Graphs are told by what they can do, so no library is imported."""
     if hasattr(type(value), "is_multigraph"):
         return _from_networkx(value)
@@ -105,9 +105,9 @@ def as_network(value: Any, options: ReadOptions) -> Network | None:
     return _from_pairs(value) if isinstance(value, list) and _lists_edges(value) else None
 
 
-def _from_networkx(graph: Any) -> Network:
+def _from_networkx(graph: Any) -> ObjectGraph:
     place = {node: index for index, node in enumerate(graph)}
-    return Network(
+    return ObjectGraph(
         list(place),
         [(place[source], place[target]) for source, target in graph.edges()],
         lambda name: [value for _, _, value in graph.edges(data=name)],
@@ -117,14 +117,14 @@ def _from_networkx(graph: Any) -> Network:
     )
 
 
-def _from_igraph(graph: Any, by_number: bool) -> Network:
+def _from_igraph(graph: Any, by_number: bool) -> ObjectGraph:
     def values(items: Any) -> Callable[[str], Sequence[Any]]:
         return lambda name: items[name] if name in items.attributes() else ()
 
     names = () if by_number else values(graph.vs)("name")
     nodes = list(names or range(graph.vcount()))
     ends, keys = graph.get_edgelist(), list(graph.vs.attributes())
-    return Network(nodes, ends, values(graph.es), values(graph.vs), graph.is_directed(), keys)
+    return ObjectGraph(nodes, ends, values(graph.es), values(graph.vs), graph.is_directed(), keys)
 
 
 def _lists_edges(items: list[Any]) -> bool:
@@ -134,7 +134,7 @@ def _lists_edges(items: list[Any]) -> bool:
     return isinstance(items[0], tuple) or not all(isinstance(c, Real) for i in items for c in i)
 
 
-def _from_pairs(edges: list[Sequence[Any]]) -> Network:
+def _from_pairs(edges: list[Sequence[Any]]) -> ObjectGraph:
     """After its ends, an edge may have a weight or a dictionary of attributes."""
     place: dict[Hashable, int] = {}
 
@@ -148,4 +148,4 @@ def _from_pairs(edges: list[Sequence[Any]]) -> Network:
         return [(e if isinstance(e, Mapping) else {"weight": e}).get(name) for e in extras]
 
     ends = [(number(edge[0]), number(edge[1])) for edge in edges]
-    return Network(list(place), ends, values, lambda name: ())
+    return ObjectGraph(list(place), ends, values, lambda name: ())

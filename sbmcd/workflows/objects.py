@@ -20,7 +20,7 @@ from sbmcd.formats import annotated, matrices, objects
 from sbmcd.formats.features import NodeFeatures, read_features
 from sbmcd.formats.geometric import geometric_adjacency, is_geometric
 from sbmcd.formats.graphs.reader import read_edges
-from sbmcd.formats.networks import Network, as_network
+from sbmcd.formats.networks import ObjectGraph, as_object_graph
 from sbmcd.formats.nodes import read_node_table
 from sbmcd.formats.source import Source
 from sbmcd.workflows.load import assemble
@@ -53,7 +53,7 @@ def load_objects(
     elif objects.is_annotated(edges) and not annotated.graphs_of(edges) and not options.weight:
         edges, features = None, edges if features is None else features
     edges = objects.listed(edges)
-    edges = as_network(edges, options) or edges
+    edges = as_object_graph(edges, options) or edges
     parts, options = _feature_parts(features, edges, options)
 
     def joined(linked: pa.Array | None) -> NodeFeatures:
@@ -89,7 +89,7 @@ def _feature_parts(
 
 def _has_order(edges: Any) -> bool:
     """Whether this is a graph object, which has its nodes in an order of its own."""
-    return isinstance(edges, Network) and edges.directed is not None
+    return isinstance(edges, ObjectGraph) and edges.directed is not None
 
 
 def _in_callers_order(
@@ -106,7 +106,7 @@ def _in_callers_order(
         rows = _leading(read_node_table(table, options, linked)[2], graph)
     nodes = graph.names.take(rows).to_pylist()
     named = (features, "features", graph.ids) if edges is None else (edges, "graph", linked)
-    if isinstance(edges, Network):
+    if isinstance(edges, ObjectGraph):
         places = positions(graph.ids.take(rows), linked)
         nodes = [id if at < 0 else edges.nodes[at] for id, at in zip(nodes, places, strict=True)]
     elif objects.has_integer_ids(*named):
@@ -119,7 +119,7 @@ def _by_side(graph: Graph, edges: Any) -> Given:
     assert graph.sides
     rows = np.argsort(side_by_side(graph.ids))
     ids = graph.names.take(rows).to_pylist()
-    if isinstance(edges, Network):
+    if isinstance(edges, ObjectGraph):
         own = {str(node): node for node in edges.nodes}
         ids = [own.get(id, id) for id in ids]
     elif edges is not None and objects.has_integer_ids(edges, "graph", graph.names):
@@ -139,7 +139,7 @@ def _leading(ids: pa.Array, graph: Graph) -> np.ndarray:
 
 
 def _read_edges(edges: Any, options: ReadOptions, observer: Observer) -> EdgeList:
-    if isinstance(edges, Network):
+    if isinstance(edges, ObjectGraph):
         return edges.edges(options)
     return read_edges(objects.as_source(edges, "graph", options.edge_layout, observer), options)
 
