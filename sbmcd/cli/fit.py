@@ -102,7 +102,9 @@ def fit(
     if known or match or update:
         from sbmcd.workflows.knowledge import load_guide
 
-        guide = load_guide(graph, settings, predicted, observer, known, match, update)
+        guide = load_guide(
+            graph, settings, predicted, observer, known, match, update, reading=reading
+        )
     reading_seconds = time.perf_counter() - began
     if dry_run:
         leave(team)

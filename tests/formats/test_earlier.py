@@ -84,8 +84,12 @@ def test_labels_share_the_edges_encoding_and_comments(files, sbmcd, header):
         detector = CommunityDetector(epochs=0, threads=1)
         detector.fit(edges, text_encoding="cp1251", comment="!", **{guide: labels})
         assert detector.communities_ == [{*CYRILLIC[:2]}, {*CYRILLIC[2:]}]
-    flags = "--text-encoding", "cp1251", "--comment", "!", "--json"
-    assert json.loads(sbmcd("eval", labels, "--edges", edges, *flags).out)["modularity"] == 0.5
+    flags = "--text-encoding", "cp1251", "--comment", "!"
+    assert "known nodes: 4" in sbmcd("fit", edges, "--known", labels, *flags, "--dry-run").err
+    assert (
+        json.loads(sbmcd("eval", labels, "--edges", edges, *flags, "--json").out)["modularity"]
+        == 0.5
+    )
 
 
 def test_two_sided_communities_are_scored_alike_from_python(files, sbmcd):
