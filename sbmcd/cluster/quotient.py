@@ -61,7 +61,7 @@ def tallying(matrix: sparse.csr_array, groups: np.ndarray, k: int) -> Callable[.
 
     def tallies(nodes: np.ndarray) -> np.ndarray:
         table = np.zeros((len(nodes), k + 1))
-        _tabulate(*arcs, groups, nodes, np.arange(len(nodes)), table)
+        _tabulate(*arcs, groups, nodes.astype(int), np.arange(len(nodes)), table)
         return table[:, :k].astype(np.float32)
 
     return tallies

@@ -57,12 +57,13 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
 
 
 def csr_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, ...]:
-    """Starts, columns and values in the one set of types that kernels are compiled for.
+    """Starts, columns and values in the types that kernels are compiled for.
 
     An unsigned index spares each read the test for a negative one.
     """
     columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-    return matrix.indptr.astype(np.uint64), columns, np.require(matrix.data, "f", ["C", "W"])
+    starts = np.require(matrix.indptr, sparse.get_index_dtype(maxval=matrix.nnz), ["C", "W"])
+    return starts.view(f"u{starts.itemsize}"), columns, np.require(matrix.data, "f", ["C", "W"])
 
 
 @compiled(nogil=True, fastmath={"contract"})

@@ -14,9 +14,11 @@ def one_hot(
     """Nodes x communities, with an empty row where the label is -1."""
     placed = labels >= 0
     data = np.ones(placed.sum()) if values is None else values[placed]
-    starts = np.concatenate([[0], np.cumsum(placed)])
+    starts = np.concatenate([[0], np.cumsum(placed)], dtype=np.int32)
     width = int(labels.max(initial=-1)) + 1 if k is None else k
-    return sparse.csr_array((data, labels[placed], starts), shape=(len(labels), width))
+    return sparse.csr_array(
+        (data, labels[placed].astype(np.int32), starts), shape=(len(labels), width)
+    )
 
 
 def entry_rows(matrix: sparse.csr_array) -> np.ndarray:

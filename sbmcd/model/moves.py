@@ -20,7 +20,7 @@ _FEW = 128
 """Among more communities, a node's nearest in features are sought only once."""
 _DRAWS = 1 << 14
 """Of Gumbel noise, which a sweep uses over and over."""
-_NO_COUNTS = np.zeros(0, np.uint64), np.zeros(0, np.uint32), np.zeros(0, np.float32)
+_NO_COUNTS = np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(0, np.float32)
 
 
 def move_nodes(

@@ -36,11 +36,6 @@ def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
     where no machine has a GPU. One that cannot be used is an error, which `within_memory` turns
     into a note.
     """
-    if name == "mps":
-        raise InputError(
-            "Device mps is not supported: PyTorch has no sparse CSR products there. "
-            "Use --device cpu."
-        )
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
     if name == "cpu" or (name == "auto" and work < SMALL_JOB):

@@ -10,11 +10,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from sbmcd.cluster.link_graph import LinkGraph
 from sbmcd.compute.threads import in_threads
 from sbmcd.constants import REPRODUCIBLE, SAME
 from sbmcd.core.graph import submatrix
 from sbmcd.core.membership import renumber
 from sbmcd.core.observer import SILENT, Observer
+from sbmcd.model.blocks import BlockCounts
 from sbmcd.model.edges import Edges
 from sbmcd.model.evidence import Evidence, Observations
 from sbmcd.model.mean_field import general_blocks
@@ -27,7 +29,7 @@ from sbmcd.search.one_sided import one_sided
 from sbmcd.search.pool import Pool
 from sbmcd.search.scale import Choice, choose
 from sbmcd.search.signed_view import SignedView
-from sbmcd.search.views import EdgeView, PointView, View
+from sbmcd.search.views import EdgeView, PointView, Units, View
 
 
 @dataclass
@@ -204,9 +206,11 @@ class Search:
         """Leiden and k-means on each view, repeated until there are enough searches."""
         views, budget = list[View](), self.budget
         if self.observed.edges:
-            graphs = [Tempering.fit(self.adjacency).apply(self.adjacency)]
-            graphs += [self.observed.edges.blocks.arcs] if len(self.observed.edges.weights) else []
-            views += [EdgeView(g, self._directed, self.general, budget) for g in graphs]
+            if len((edges := self.observed.edges).weights):
+                arcs = Tempering.fit(self.adjacency).apply(self.adjacency)
+                weighted = BlockCounts(arcs, self._directed), LinkGraph.of(arcs, self._directed)
+                views.append(EdgeView(Units(*weighted), self.general, budget))
+            views.append(EdgeView(Units(edges.blocks, edges.graph), self.general, budget))
         if self.observed.opposition:
             views.append(SignedView(self.observed.edges, self.observed.opposition, budget))
         if self.features is not None and self.smoothed is not None:

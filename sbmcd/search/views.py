@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy import sparse
 
 from sbmcd.cluster.coarsening import pieces
 from sbmcd.cluster.kmeans import extended, k_means, unit_rows
@@ -50,23 +49,18 @@ class View:
 class EdgeView(View):
     """The graph itself, and its eigenvectors."""
 
-    adjacency: sparse.csr_array
-    directed: bool
+    nodes: Units
     general: bool
     budget: Budget
     name = "edges"
 
-    def __post_init__(self) -> None:
-        graph = LinkGraph.of(self.adjacency, self.directed)
-        self._nodes = Units(BlockCounts(self.adjacency, self.directed), graph)
-
     def units(self, rng: np.random.Generator) -> Units:
         """Each search cuts a large graph into pieces of its own, or all would agree on those."""
         if not self.budget.in_pieces:
-            return self._nodes
-        piece_of = pieces(self._nodes.graph, rng)
-        counts = self._nodes.counts.merged(piece_of)
-        graph = LinkGraph.of(counts.arcs, self.directed).without_loops()
+            return self.nodes
+        piece_of = pieces(self.nodes.graph, rng)
+        counts = self.nodes.counts.merged(piece_of)
+        graph = LinkGraph.of(counts.arcs, counts.directed).without_loops()
         return Units(counts, graph, lambda labels: labels[piece_of], rounds=4)
 
     def points(self, k: int) -> np.ndarray:
@@ -76,8 +70,8 @@ class EdgeView(View):
     def _vectors(self) -> np.ndarray:
         rng, count = np.random.default_rng(0), self.budget.clusters
         if self.general:
-            return singular_vectors(regularised(self.adjacency), count, rng)
-        return eigenvectors(regularised(self._nodes.graph.links), count, rng)
+            return singular_vectors(regularised(self.nodes.counts.arcs), count, rng)
+        return eigenvectors(regularised(self.nodes.graph.links), count, rng)
 
 
 @dataclass

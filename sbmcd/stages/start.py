@@ -148,17 +148,17 @@ class Start:
                 terms.append(lambda nodes: weights[nodes] * discriminant.log_odds(points[nodes]))
             own, labels = (np.where(labels < 0, guessed, each) for each in (own, labels))
         terms += [self._of_neighbours(prepared, labels), *self._of_foes(prepared, labels)]
-        everyone = np.arange(len(labels))
+        everyone = np.arange(len(labels), dtype=np.int32)
 
         def around(rows: slice | np.ndarray) -> np.ndarray:
             return np.sum([term(everyone[rows]) for term in terms], axis=0, dtype=np.float32)
 
         held = np.flatnonzero(np.isin(prepared.known, () if self.held is None else self.held) & kin)
         logits = LazyRows((len(labels), self.log_rates.shape[1]), around)
-        return StartLogits(labels, logits, np.append(self.columns, -1)[own], self.loyalty, held)
+        return StartLogits(labels, logits, self._columns_of(own), self.loyalty, held)
 
     def _of_neighbours(self, prepared: Prepared, labels: np.ndarray) -> _Term:
-        columns, arcs = np.append(self.columns, -1)[labels], prepared.adjacency
+        columns, arcs = self._columns_of(labels), prepared.adjacency
         ways = [arcs, arcs.T.tocsr()] if prepared.graph.directed else [arcs]
         tallies = [tallying(way, columns, self.log_rates.shape[1]) for way in ways]
         damping = np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
@@ -180,8 +180,10 @@ class Start:
 
     def members(self, labels: np.ndarray) -> sparse.csr_array:
         """Nodes x columns."""
-        columns = np.append(self.columns, -1)[labels]
-        return one_hot(columns, self.columns.max() + 1).astype(np.float32)
+        return one_hot(self._columns_of(labels), self.columns.max() + 1).astype(np.float32)
+
+    def _columns_of(self, labels: np.ndarray) -> np.ndarray:
+        return np.append(self.columns, -1).astype(np.int32)[labels]
 
 
 def _checksum(prepared: Prepared) -> int:

@@ -1,8 +1,9 @@
 """The default's five steps: prepare, search, train, refine and label."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,9 +44,9 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
     seconds["train"], began = training.seconds, time.perf_counter()
 
     with observer.stage("Refining"):
-        kept, refinement, memberships = led(
-            lambda: _refine(prepared, start, started, logits, partition(), job)
-        )
+        refine = partial(_refine, prepared, start, started, logits, partition, job)
+        kept, refinement, memberships = led(refine)
+    del logits, refine
 
     with observer.stage("Assigning"):
         beliefs = Beliefs(prepared, memberships, start, started.labels)
@@ -86,7 +87,7 @@ def _refine(
     start: Start,
     started: StartLogits,
     trained: np.ndarray | None,
-    partition: Partition,
+    search: Callable[[], Partition],
     job: Job,
 ) -> tuple[bool, Refinement | None, np.ndarray]:
     """Whether the trained weights are kept, the refinement, and the soft memberships.
@@ -94,6 +95,7 @@ def _refine(
     The first of these answers that holds the evidence is taken: the network's, refined and as it
     is, and then the start's.
     """
+    partition = search()
     # Mean-field inference hears only the positive ties, and would undo what the negative say.
     may_refine = job.settings.refine and prepared.negative is None
     for is_trained in [False] if trained is None else [True, False]:

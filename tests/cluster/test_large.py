@@ -1,5 +1,6 @@
 """What only large graphs go through, on graphs that are quick to test."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -9,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from sbmcd.cluster import coarsening
+from sbmcd.cluster import coarsening, local_moving
 from sbmcd.cluster.link_graph import LinkGraph
-from sbmcd.cluster.quotient import quotient
+from sbmcd.cluster.quotient import quotient, tallying
 from sbmcd.compute import threads
 from sbmcd.compute.products import product, scaled
 from sbmcd.core.membership import one_hot
+from sbmcd.metrics.structure import modularity
 from sbmcd.neural import sample
 from sbmcd.neural.losses.sums import GraphSums
 from tests.graphs import planted
@@ -30,6 +32,35 @@ def test_the_quotient_is_the_dense_product(seed, k, loops, share):
     expected *= loops | ~np.eye(len(expected), dtype=bool)
     with patch("sbmcd.cluster.quotient._SHARE", share):
         assert np.array_equal(quotient(matrix, groups, loops).toarray(), expected)
+
+
+def test_tallies_are_rows_of_the_dense_product():
+    rng = np.random.default_rng(0)
+    matrix = sparse.random_array((50, 50), density=0.3, format="csr", rng=rng)
+    groups, nodes = rng.integers(-1, 4, 50), rng.permutation(50)[:20]
+    expected = (matrix.toarray() @ one_hot(groups, 6).toarray())[nodes]
+    assert tallying(matrix, groups, 6)(nodes) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("count", [2, 7])
+@pytest.mark.parametrize("two_mode", [False, True])
+def test_threads_move_nodes_as_well_as_one_and_always_alike(monkeypatch, count, two_mode):
+    monkeypatch.setattr(local_moving, "_SHARE", 1000)
+    graph = planted(nodes=4000, k=8, avg_degree=30, mixing=0.2)[0]
+    arcs = graph.adjacency.tocoo()
+    arcs.data *= (arcs.row + arcs.col) % 2 | (not two_mode)
+    arcs.eliminate_zeros()
+    links = LinkGraph.of(arcs.tocsr(), False)
+
+    def found(limit):
+        with threads.thread_limit(limit):
+            return coarsening.louvain(links, np.random.default_rng(0))
+
+    def score(labels):
+        return modularity(replace(graph, adjacency=links.links), labels)
+
+    assert np.array_equal(together := found(count), found(count))
+    assert score(together) > score(found(1)) - 0.02 > 0.6
 
 
 def test_chunked_products_are_the_dense_ones(monkeypatch):

@@ -93,10 +93,9 @@ def test_the_test_of_a_device_passes_on_a_sound_one():
     assert device._try_out(torch.device("cpu")) is None
 
 
-@pytest.mark.parametrize(("name", "cause"), [("mps", "sparse CSR"), ("tpu", "Unknown")])
-def test_other_devices_are_refused(name, cause):
-    with pytest.raises(InputError, match=cause):
-        resolve_device(name, 10)
+def test_other_devices_are_refused():
+    with pytest.raises(InputError, match="Unknown"):
+        resolve_device("mps", 10)
 
 
 def too_large_for_a_gpu(name):

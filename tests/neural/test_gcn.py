@@ -62,6 +62,17 @@ def test_both_paths_drop_the_same_values(rng, random_graph, kind):
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-5)
 
 
+def test_loops_that_stay_apart_change_no_output_or_gradient(monkeypatch, rng, random_graph):
+    adjacency = random_graph(directed=True, weighted=True)
+    x, found = as_inputs(sparse.random_array((40, 12), density=0.2, rng=rng)), []
+    for arcs in (10**9, 0):
+        monkeypatch.setattr("sbmcd.neural.encoders.gcn._SHARED_ARCS", arcs)
+        model = GCN(12, 8, 3, 0.0, np.random.default_rng(0))
+        (logits := model(x, propagation(adjacency))).square().sum().backward()
+        found.append((logits, model.first.weight.grad))
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-4)
+
+
 def test_kept_inputs_follow_a_change_of_inputs_or_graph(rng, random_graph):
     layer = GCN(12, 16, 5, 0.0, rng).first
     graphs = [propagation(random_graph()) for _ in range(2)]

@@ -1,5 +1,7 @@
 """The graph convolution of Kipf and Welling (2017), and the paper's network of two of them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -7,10 +9,28 @@ from torch import Tensor, nn
 
 from sbmcd.compute.products import scaled
 from sbmcd.neural.primitives.activation import NormReluDropout
+from sbmcd.neural.primitives.backend import as_tensor
 from sbmcd.neural.primitives.dense import DenseMatrix
 from sbmcd.neural.primitives.dropout import dropout
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 from sbmcd.neural.primitives.sparse import SparseMatrix
+
+_SHARED_ARCS = 1 << 22
+"""From this many on, the loops stay apart, so that the graph's indices are not copied."""
+
+
+@dataclass(frozen=True)
+class Propagation(NodeMatrix):
+    """`matrix`, plus the diagonal of `loops` if that is held apart."""
+
+    loops: Tensor | None = None
+
+    def __matmul__(self, own: Tensor) -> Tensor:
+        out = super().__matmul__(own)
+        return out if self.loops is None else out.addcmul_(self.loops, own)
+
+    def times(self, inputs: Tensor | SparseMatrix, weight: Tensor) -> Tensor:
+        return super().times(inputs, weight) if self.loops is None else self @ (inputs @ weight)
 
 
 def propagation(
@@ -18,15 +38,19 @@ def propagation(
     device: torch.device | str = "cpu",
     dtype: torch.dtype = torch.float32,
     shard: Shard = WHOLE,
-) -> NodeMatrix:
+) -> Propagation:
     """D^-1/2 (A' + I) D^-1/2, where D holds the row sums of A' + I.
 
     A has no loops. As in PyTorch Geometric, a node hears from the sources of its arcs.
     """
-    loops = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
-    looped = adjacency.T.tocsr() + loops
-    scale = looped.sum(axis=1) ** -0.5
-    return NodeMatrix.of(scaled(looped, scale, scale), device, dtype, shard)
+    arcs, loops = adjacency.T.tocsr(), None
+    scale = (arcs.sum(axis=1) + 1) ** -0.5
+    if arcs.nnz < _SHARED_ARCS:
+        arcs = arcs + sparse.eye_array(len(scale), dtype=np.float32, format="csr")
+    else:
+        loops = as_tensor(shard.own(scale)[:, None] ** 2, dtype, device)
+    own = NodeMatrix.of(scaled(arcs, scale, scale), device, dtype, shard)
+    return Propagation(own.matrix, shard, loops)
 
 
 def glorot(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Parameter:

@@ -11,12 +11,12 @@ from torch import Tensor
 
 from sbmcd.compute.products import with_values
 from sbmcd.neural.arrays import degree_normalised
-from sbmcd.neural.encoders.gcn import propagation
+from sbmcd.neural.encoders.gcn import Propagation, propagation
 from sbmcd.neural.primitives.shard import WHOLE, NodeMatrix, Shard
 
 
 @dataclass(frozen=True, kw_only=True)
-class Neighbours(NodeMatrix):
+class Neighbours(Propagation):
     """The GCN's propagation matrix, which gives other layers their form of the graph on demand.
 
     In each form, a node hears from the sources of its arcs.
@@ -32,7 +32,7 @@ class Neighbours(NodeMatrix):
         dtype: torch.dtype = torch.float32,
         shard: Shard = WHOLE,
     ) -> Self:
-        return cls(propagation(adjacency, device, dtype, shard).matrix, shard, adjacency=adjacency)
+        return cls(**vars(propagation(adjacency, device, dtype, shard)), adjacency=adjacency)
 
     @cached_property
     def without_loops(self) -> NodeMatrix:
