@@ -60,6 +60,14 @@ def commands(edges: int) -> Iterator[Case]:
     yield fitting("fit")
     yield fitting("fit with features", features="features.tsv")
     yield fitting("fit with overlap", overlap=True)
+    yield fitting("fit with levels", hierarchy=True)
+    yield fitting("fit with a cap on size", max_size=10)
+    yield fitting("fit with k given", k=8)
+    yield fitting("fit with direction", directed=True)
+    yield fitting("fit of general blocks", structure="general")
+    for guide, file in (("known", "known.tsv"), ("update", "found.tsv"), ("match", "found.tsv")):
+        code = f"sbmcd.CommunityDetector().fit('edges.tsv', {guide}='{file}')"
+        yield Case(f"fit with --{guide}", [*fitting("").words, f"--{guide}={file}"], code)
     plain = fitting("fit with a report")
     yield Case(
         plain.name, [*plain.words, "--report=out.html"], f"{plain.code}.save_report('out.html')"
@@ -110,6 +118,8 @@ def prepare(folder: Path, parts: list[str]) -> None:
     if {"commands", "outputs"} & set(parts):
         files = "edges.tsv", "-o", "found.tsv", "--save-model", "model.sbmcd"
         run_once(*SBMCD, "fit", *files, cwd=folder)
+        labels = (folder / "labels.tsv").read_text(encoding="utf-8").splitlines(keepends=True)
+        (folder / "known.tsv").write_text("".join(labels[::20]), encoding="utf-8")
 
 
 def call(code: str, folder: Path) -> Run:

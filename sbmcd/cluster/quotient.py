@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from sbmcd.compute.kernels import compiled
 from sbmcd.compute.memory import CACHED_NODES, ahead, prefetch
@@ -53,6 +54,15 @@ def _table(arcs: tuple[np.ndarray, ...], groups: np.ndarray, k: int, shares: int
 
     cuts = [len(groups) * share // shares for share in range(shares + 1)]
     return np.sum(in_threads(part, list(pairwise(cuts))), axis=0)
+
+
+def components(links: sparse.csr_array) -> np.ndarray:
+    """Of a symmetric matrix. Two links of each node join nearly all, and the quotient the rest."""
+    nodes = np.flatnonzero(np.diff(links.indptr))
+    ends = links.indices[np.column_stack([links.indptr[nodes], links.indptr[nodes + 1] - 1])]
+    few = sparse.csr_array((np.ones(ends.size), (nodes.repeat(2), ends.ravel())), links.shape)
+    rough = connected_components(few, directed=False)[1]
+    return connected_components(quotient(links, rough), directed=False)[1][rough]
 
 
 def tallying(matrix: sparse.csr_array, groups: np.ndarray, k: int) -> Callable[..., np.ndarray]:

@@ -41,13 +41,16 @@ class Joins:
     density: np.ndarray
     """Of each community."""
     outer_rate: float
+    links: sparse.csr_array
+    """With a mean weight of 1."""
 
     @classmethod
     def of(cls, links: sparse.csr_array, labels: np.ndarray, k: int, points: np.ndarray) -> Self:
-        """EM from a partition. `links` have a mean weight of 1.
+        """EM from a partition.
 
         The share of nodes that join is fitted too, so without overlap it falls to about 0.
         """
+        links = links * (links.nnz / max(links.sum(), 1e-9))
         first, degrees, nodes = one_hot(labels, k), links.sum(axis=1), len(labels)
         members, share = first, 0.1
         for _ in range(_ROUNDS):
@@ -81,7 +84,7 @@ class Joins:
         settled = _at(links @ first, rows, columns) / seen
         density = typical / np.maximum(activity @ members, 1e-9)
         descriptors = np.column_stack([*own, settled]).astype(np.float32)
-        return cls(rows, columns, odds, prior[kept], descriptors, activity, density, outer)
+        return cls(rows, columns, odds, prior[kept], descriptors, activity, density, outer, links)
 
 
 def _log_ratio(seen: np.ndarray, apart: np.ndarray, within: np.ndarray) -> np.ndarray:

@@ -22,7 +22,6 @@ _SUREST = 6.0
 
 def train_correction(
     joins: Joins,
-    links: sparse.csr_array,
     labels: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
@@ -32,7 +31,7 @@ def train_correction(
     first = nn.Parameter(_floats(rng.uniform(-0.5, 0.5, (inputs.shape[1], _HIDDEN))))
     second = nn.Parameter(torch.zeros(_HIDDEN))
     start, prior = _floats(joins.odds.clip(-_SUREST, _SUREST)), _floats(joins.prior)
-    likelihood = Likelihood(joins, links, labels)
+    likelihood = Likelihood(joins, joins.links, labels)
 
     def loss() -> Tensor:
         logits = start + (inputs @ first).relu() @ second

@@ -9,6 +9,7 @@ from scipy import sparse
 from sbmcd.cluster.kmeans import nearest
 from sbmcd.core.graph import Matrix
 from sbmcd.core.membership import entry_rows
+from sbmcd.model.columns import WIDTH
 
 _SIZE = 500_000
 _NODES_PER_GROUP = 50
@@ -37,7 +38,7 @@ class TrainingSample:
     ) -> Self:
         """`links` has no direction, and nodes are alike if their `points` are near."""
         count = np.count_nonzero(np.bincount(groups + 1))
-        run = min(_work(links) / _SIZE, len(groups) / (_NODES_PER_GROUP * count))
+        run = min(_work(links, points.shape[1]) / _SIZE, len(groups) / (_NODES_PER_GROUP * count))
         nodes = _one_of_each_run(groups, np.diff(links.indptr), max(round(run), 1), rng)
         targets, stand_ins = np.unique(links[nodes].indices), np.zeros(len(groups), np.int32)
         own, theirs = groups[nodes], groups[targets]
@@ -54,13 +55,13 @@ class TrainingSample:
         return sparse.csr_array((rows.data[kept], (sources[kept], targets[kept])), (n, n))
 
 
-def is_large(links: sparse.csr_array) -> bool:
-    return _work(links) > 2 * _SIZE
+def is_large(links: sparse.csr_array, columns: int) -> bool:
+    return _work(links, columns) > 2 * _SIZE
 
 
-def _work(links: sparse.csr_array) -> int:
-    """Of an epoch, in arcs. A node's dense rows cost as much as 30."""
-    return links.nnz + 30 * links.shape[0]
+def _work(links: sparse.csr_array, columns: int) -> int:
+    """Of an epoch, in arcs of the usual width. A node's dense rows cost as much as 30."""
+    return (links.nnz + 30 * links.shape[0]) * max(columns, WIDTH) // WIDTH
 
 
 def _one_of_each_run(

@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from sbmcd.cluster.link_graph import LinkGraph
+from sbmcd.cluster.quotient import components
 from sbmcd.compute.threads import in_threads
 from sbmcd.constants import REPRODUCIBLE, SAME
 from sbmcd.core.graph import submatrix
@@ -67,10 +67,8 @@ class Search:
 
     @cached_property
     def components(self) -> np.ndarray:
-        """In a symmetric matrix the strong ones are the weak ones, and need no transpose."""
         links, opposition = self.observed.edges.graph.links, self.observed.opposition
-        links = links + opposition.graph.links if opposition else links
-        return connected_components(links, connection="strong")[1]
+        return components(links + opposition.graph.links if opposition else links)
 
     def among(self, kept: np.ndarray) -> Self:
         """The search of the marked nodes by their edges alone."""

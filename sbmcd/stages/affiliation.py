@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from sbmcd.config.fit import Settings
 from sbmcd.model.affiliation import Joins
-from sbmcd.preprocess.preparation import Prepared
 
 STRONGEST_FURTHER = 0.999
 """A further membership stays weaker than the first."""
@@ -25,30 +24,23 @@ class Affiliation:
     @classmethod
     def fit(
         cls,
-        prepared: Prepared,
+        joins: Joins,
         labels: np.ndarray,
-        k: int,
         settings: Settings,
         rng: np.random.Generator,
     ) -> Self:
-        links, joins = _joins(prepared, labels, k)
         if not (settings.uses_network and len(joins.odds)):
             return cls(np.zeros((joins.descriptors.shape[1] + 1, 0)), np.zeros(0))
         from sbmcd.neural.affiliation import train_correction
 
-        return cls(*train_correction(joins, links, labels, settings, rng))
+        return cls(*train_correction(joins, labels, settings, rng))
 
-    def apply(self, prepared: Prepared, labels: np.ndarray, k: int) -> sparse.csr_array:
+    def apply(self, joins: Joins) -> sparse.csr_array:
         """Nodes x k: the probability of each further membership that is likelier than not."""
-        joins = _joins(prepared, labels, k)[1]
         hidden = np.maximum(joins.descriptors @ self.first[:-1] + self.first[-1], 0)
         joined = (odds := joins.odds + hidden @ self.second) > 0
         cells = joins.nodes[joined], joins.communities[joined]
         return sparse.csr_array(
-            (np.minimum(expit(odds[joined]), STRONGEST_FURTHER), cells), (len(labels), k)
+            (np.minimum(expit(odds[joined]), STRONGEST_FURTHER), cells),
+            (len(joins.activity), len(joins.density)),
         )
-
-
-def _joins(prepared: Prepared, labels: np.ndarray, k: int) -> tuple[sparse.csr_array, Joins]:
-    links = prepared.links * (prepared.links.nnz / max(prepared.links.sum(), 1e-9))
-    return links, Joins.of(links, labels, k, prepared.components)

@@ -1,6 +1,6 @@
 """From soft memberships over the network's columns to each node's communities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from sbmcd.config.fit import Settings
 from sbmcd.core.assignment import Assignment
 from sbmcd.core.guide import Known
 from sbmcd.core.membership import entry_rows, one_hot
+from sbmcd.model.affiliation import Joins
 from sbmcd.model.columns import unfold
 from sbmcd.model.format_1_overlap import further_memberships
 from sbmcd.model.mean_field import probabilities
@@ -37,6 +38,14 @@ class Beliefs:
     start: Start | None = None
     started: np.ndarray | None = None
     """Each node's community in the start."""
+    _joins: dict[bytes, Joins] = field(default_factory=dict, init=False)
+
+    def joins(self, labels: np.ndarray) -> Joins:
+        """The further communities that nodes may be in. A fit asks for the same several times."""
+        if (key := labels.tobytes()) not in self._joins:
+            links, points = self.prepared.links, self.prepared.components
+            self._joins[key] = Joins.of(links, labels, len(self.columns), points)
+        return self._joins[key]
 
     @property
     def columns(self) -> np.ndarray:
@@ -85,7 +94,7 @@ class Labelling:
             stage = replace(
                 stage,
                 cores=_cores(prepared, labels, settings, rng),
-                affiliation=Affiliation.fit(prepared, labels, k, settings, rng),
+                affiliation=Affiliation.fit(beliefs.joins(labels), labels, settings, rng),
                 given=NodeSets.of(known.members) if known else None,
             )
         sizes = np.bincount(labels + 1)[1:]
@@ -129,7 +138,7 @@ class Labelling:
         if self.affiliation is None:
             further = further_memberships(links, labels, k)
         else:
-            further = self.affiliation.apply(prepared, labels, k)
+            further = self.affiliation.apply(beliefs.joins(labels))
         if self.given:
             (given := self.given.among(prepared.known)).resize(further.shape)
             further = further.maximum(STRONGEST_FURTHER * (given > one_hot(labels, k)))

@@ -114,7 +114,7 @@ def training_data(
     arcs, components, negative = prepared.adjacency, prepared.components, prepared.negative
     damping = np.maximum(prepared.degrees, 1e-9) ** -0.5
     known, nodes = np.isin(np.arange(len(damping)), started.held), np.arange(len(damping))
-    if is_large(prepared.links):
+    if is_large(prepared.links, started.around.shape[1]):
         ties = inputs.links if negative is None else inputs.links + negative
         groups, points = started.columns, started.around
         sample = job.team.led(lambda: TrainingSample.of(ties, groups, points, rng), rng)

@@ -46,7 +46,7 @@ def run(name, data, out):
     words = [word.format(**places) for word in COMMANDS[name].split()]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sampling, "SAMPLE", 250)
-        patch.setattr(network, "is_large", lambda links: name == "sample")
+        patch.setattr(network, "is_large", lambda *_: name == "sample")
         app([*words, "-q", "-o", f"{out}/{name}.tsv"], standalone_mode=False)
 
 

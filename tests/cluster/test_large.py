@@ -9,10 +9,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from sbmcd.cluster import coarsening, local_moving
 from sbmcd.cluster.link_graph import LinkGraph
-from sbmcd.cluster.quotient import quotient, tallying
+from sbmcd.cluster.quotient import components, quotient, tallying
 from sbmcd.compute import threads
 from sbmcd.compute.products import product, scaled
 from sbmcd.core.membership import one_hot
@@ -32,6 +33,13 @@ def test_the_quotient_is_the_dense_product(seed, k, loops, share):
     expected *= loops | ~np.eye(len(expected), dtype=bool)
     with patch("sbmcd.cluster.quotient._SHARE", share):
         assert np.array_equal(quotient(matrix, groups, loops).toarray(), expected)
+
+
+@given(st.integers(0, 1000), st.floats(0, 0.05))
+def test_components_are_scipys(seed, density):
+    half = sparse.random_array((80, 80), density=density, format="csr", rng=seed)
+    links = half + half.T
+    assert np.array_equal(components(links), connected_components(links)[1])
 
 
 def test_tallies_are_rows_of_the_dense_product():
@@ -90,7 +98,7 @@ def test_a_training_sample_has_the_whole_graphs_block_matrix(monkeypatch, direct
     arcs = graph.adjacency.copy()
     if directed:
         arcs.data *= 1 + labels[arcs.indices]
-    monkeypatch.setattr(sample, "_SIZE", sample._work(arcs) // 10)
+    monkeypatch.setattr(sample, "_SIZE", sample._work(arcs, 4) // 10)
     soft = rng.dirichlet(np.ones(4), graph.nodes) * 0.5 + 0.5 * np.eye(4)[labels]
 
     def matrix(adjacency, memberships):
