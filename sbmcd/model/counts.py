@@ -44,8 +44,8 @@ class Counts:
         return cls(csr_arrays(whole), prior, multinomials)
 
     def sums(self, labels: np.ndarray) -> np.ndarray:
-        """Communities x columns."""
-        sums = np.zeros((labels.max() + 1, len(self.prior)), np.float32)
+        """Columns x communities."""
+        sums = np.zeros((len(self.prior), labels.max() + 1), np.float32)
         _add_rows(*self.arrays, labels.astype(np.int32, copy=False), sums)
         return sums
 
@@ -53,7 +53,7 @@ class Counts:
         """The log Bayes factor against the overall frequencies; 0 for an unrelated multinomial."""
         sums = self.sums(labels).ravel()
         cells = np.flatnonzero(sums)
-        columns, signed = cells % len(self.prior), sums[cells].astype(np.float64)
+        columns, signed = cells // (labels.max() + 1), sums[cells].astype(np.float64)
         signs, counts, prior = np.sign(signed), np.abs(signed), self.prior[columns]
         owners = self.multinomials[columns]
 
@@ -75,6 +75,6 @@ def _add_rows(
 ) -> None:
     for node in range(len(labels)):
         if labels[node] >= 0:
-            row = sums[labels[node]]
+            own = np.uint32(labels[node])
             for at in range(starts[node], starts[node + 1]):
-                row[columns[at]] += values[at]
+                sums[columns[at], own] += values[at]

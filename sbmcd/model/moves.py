@@ -103,7 +103,7 @@ def _count_terms(observed: Observations, labels: np.ndarray) -> tuple[np.ndarray
     if (counts := observed.counts) is None:
         return *_NO_COUNTS, np.zeros((0, 0), np.float32), np.zeros((0, 0), np.float32)
     sums = np.abs(counts.sums(labels))
-    sums += counts.prior.astype(np.float32)
+    sums += counts.prior.astype(np.float32)[:, None]
     return *counts.arrays, sums, np.log(sums)
 
 
@@ -147,11 +147,14 @@ def _sweep(
     """Gives the number of moves. Sizes and volumes follow each move; the other sums do not."""
     k, moves, draws = len(blocks), 0, 0
     pull, seen_by, options = np.zeros(k + 1), np.full(k + 1, -1), np.empty(k + 2, np.int32)
+    odds, log_sizes = np.empty(k + 2), np.empty(k)
+    for group in range(k):
+        log_sizes[group] = np.log(blocks[group, 3] + 0.1)
     for node in nodes:
         own = best = options[0] = labels[node]
         count, seen_by[own], seen_by[-1] = int(own >= 0), node, node
-        for group in nearby[node]:
-            options[count] = group
+        for at in range(nearby.shape[1]):
+            group = options[count] = nearby[node, at]
             count += seen_by[group] != node
             seen_by[group] = node
         for link in range(starts[node], starts[node + 1]):
@@ -171,34 +174,38 @@ def _sweep(
                 for way in range(2):
                     others = foe_volumes[group, way] - (group == own) * foe_degrees[node, way]
                     pull[group] += foe_prices[1] * foe_degrees[node, 1 - way] * others
-        sent, received, top = degrees[node, 0], degrees[node, 1], -np.inf
-        for group in options[:count]:
+        sent, received, top, kept = degrees[node, 0], degrees[node, 1], -np.inf, 0
+        for at in range(count):
+            group = options[at]
             is_own = group == own
-            size, out, into = blocks[group, 3], blocks[group, 4], blocks[group, 5]
-            expected = sent * (into - is_own * received) + received * (out - is_own * sent)
-            odds = pull[group] - blocks[group, 2] * expected + np.log(size - is_own + 0.1)
-            pull[group] = 0
-            if homes[group] != own_homes[node]:
-                continue
-            if count == 1:
-                best = group
-                break
-            fit = np.float32(0)
-            for column in range(values.shape[1]):
+            out, into = blocks[group, 4] - is_own * sent, blocks[group, 5] - is_own * received
+            size = np.log(blocks[group, 3] - 0.9) if is_own else log_sizes[group]
+            odds[kept] = pull[group] - blocks[group, 2] * (sent * into + received * out) + size
+            options[kept], pull[group] = group, 0
+            kept += homes[group] == own_homes[node]
+        if kept > 1 and len(count_starts):
+            for entry in range(count_starts[node], count_starts[node + 1]):
+                column, value = columns[entry], counts[entry]
+                for at in range(kept):
+                    odds[at] += value * log_sums[column, np.uint32(options[at])]
+            if options[0] == own:
+                odds[0] += _left_out(count_starts, columns, counts, node, sums, own)
+        for at in range(kept):
+            group, fit = options[at], np.float32(0)
+            for column in range(values.shape[1] * (kept > 1)):
                 fit += values[node, column] * slopes[group, column]
-            if len(count_starts):
-                row = slice(count_starts[node], count_starts[node + 1])
-                fit += _counted(columns[row], counts[row], sums[group], log_sums[group], is_own)
-            odds += fit + offsets[group]
-            if len(noise):
-                odds, draws = odds + noise[draws % _DRAWS], draws + 1
-            if odds > top:
-                best, top = group, odds
+            total = odds[at] + fit + offsets[group]
+            if len(noise) and count > 1:
+                total, draws = total + noise[draws % _DRAWS], draws + 1
+            if total > top or kept == 1:
+                best, top = group, total
         if best != own:
             labels[node], moves = best, moves + 1
             for column, amount in enumerate((1.0, sent, received)):
                 blocks[best, 3 + column] += amount
                 blocks[own, 3 + column] -= amount * (own >= 0)
+            for group in (best, own):
+                log_sizes[group] = np.log(blocks[group, 3] + 0.1)
             for way in range(2 if len(foes) else 0):
                 foe_volumes[best, way] += foe_degrees[node, way]
                 foe_volumes[own, way] -= foe_degrees[node, way] * (own >= 0)
@@ -206,14 +213,17 @@ def _sweep(
 
 
 @compiled(nogil=True, fastmath={"reassoc", "contract", "arcp"})
-def _counted(
-    columns: np.ndarray, counts: np.ndarray, sums: np.ndarray, log_sums: np.ndarray, is_own: bool
+def _left_out(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    node: int,
+    sums: np.ndarray,
+    own: int,
 ) -> float:
-    """The log-likelihood of a row of counts. Its own community's sums first lose the row."""
+    """What a node's log-likelihood changes by when its own community's sums lose its row."""
     total = 0.0
-    for at in range(len(columns)):
-        total += counts[at] * log_sums[columns[at]]
-    for at in range(len(columns) * is_own):
-        share = min(abs(counts[at]) / sums[columns[at]], 1 - 1e-6)
+    for at in range(starts[node], starts[node + 1]):
+        share = min(abs(counts[at]) / sums[columns[at], np.uint32(own)], 1 - 1e-6)
         total += counts[at] * (np.log1p(-share) if share > 0.05 else -share * (1 + share / 2))
     return total
