@@ -26,7 +26,7 @@ class LossRow:
     """What the network's output passes through when there is no start."""
     options: tuple[str, ...] = ()
     """Which of `LOSS_OPTIONS` it reads."""
-    signed: bool = False
+    block_model: bool = False
     """It is a block model's: it takes a term for negative ties, and without a start, loops."""
     variational: bool = False
     """It is a whole autoencoder, which trains without a start and decodes edges itself."""
@@ -46,7 +46,7 @@ class _Losses(dict[str, LossRow]):
 
 
 _SBM, _BASELINES = "sbmcd.neural.losses.sbm", "sbmcd.neural.losses.baselines"
-_likelihood = partial(LossRow, options=("regularizer", "negatives", "balanced"), signed=True)
+_likelihood = partial(LossRow, options=("regularizer", "negatives", "balanced"), block_model=True)
 _pairwise = partial(LossRow, binary=True, options=("negatives",))
 
 PAPER_LOSSES = {
@@ -57,7 +57,7 @@ PAPER_LOSSES = {
     ),
     "poisson-dc": _likelihood(f"{_SBM}:poisson_dc", "degree-corrected Poisson SBM"),
     "match": LossRow(
-        f"{_SBM}:match", "graph matching (Eq. 15)", options=("regularizer",), signed=True
+        f"{_SBM}:match", "graph matching (Eq. 15)", options=("regularizer",), block_model=True
     ),
     "nocd": _pairwise(f"{_BASELINES}:nocd", "Bernoulli-Poisson (Eq. 17)", activation="relu"),
     "link": _pairwise(f"{_BASELINES}:link", "link prediction (Eq. 18)", activation="none"),

@@ -73,16 +73,16 @@ def fit(
     if changes and not (match or update):
         raise InputError("--changes needs an earlier answer. Give --update or --match.")
     inputs = [edges, *(features := features or []), match, known, update]
-    team = join(*inputs)
-    terminal = Terminal() if team.leads and (dry_run or not quiet) else SILENT
+    world = join(*inputs)
+    terminal = Terminal() if world.is_root and (dry_run or not quiet) else SILENT
     observer, began = Notebook(terminal), time.perf_counter()
     check_one_stdin(*inputs)
     outputs = [output or "-", report, plot, summary, memberships, save_model, changes]
-    check_outputs(outputs if team.leads else [], inputs)
+    check_outputs(outputs if world.is_root else [], inputs)
     check_names(report, plot)
     carry = holds_graph(output) or holds_graph(memberships)
     with loading_torch(settings.uses_network and machine.threads != 1 and not dry_run):
-        graph = load_graph(edges, features, reading, observer, team=team, carry=carry)
+        graph = load_graph(edges, features, reading, observer, world=world, carry=carry)
     check_format(graph, output)
     check_format(graph, memberships)
     check_changes(graph, changes)
@@ -107,7 +107,7 @@ def fit(
         )
     reading_seconds = time.perf_counter() - began
     if dry_run:
-        leave(team)
+        leave(world)
         return
 
     with importing():
@@ -118,14 +118,14 @@ def fit(
         from sbmcd.workflows.summary import summarize
 
     with announcing_compilation(terminal):
-        result = fit_graph(graph, settings, machine, observer, team=team, guide=guide)
+        result = fit_graph(graph, settings, machine, observer, world=world, guide=guide)
     facts = {}
     if summary or report or plot or not quiet:
-        with on_machine(machine, team), observer.stage("Summarising"):
-            facts = summarize(graph, result, team.size)
+        with on_machine(machine, world), observer.stage("Summarising"):
+            facts = summarize(graph, result, world.size)
         facts["seconds"] |= {"read": reading_seconds, "total": time.perf_counter() - began}
         facts["settings"] |= asdict(machine) | asdict(reading)
-    if not leave(team):
+    if not leave(world):
         return
     with ExitStack() as drafts:
         if summary:

@@ -8,7 +8,7 @@ from sbmcd.cli.startup import importing
 from sbmcd.errors import InputError
 
 if TYPE_CHECKING:
-    from sbmcd.neural.team import Team
+    from sbmcd.neural.world import World
 
 _SHARDED = ("fit", "predict")
 
@@ -22,9 +22,9 @@ def check_command(name: str | None) -> None:
         )
 
 
-def join(*inputs: str | None) -> Team:
+def join(*inputs: str | None) -> World:
     """The processes that run this command on these files. Most often it is this one alone."""
-    from sbmcd.neural.team import ALONE
+    from sbmcd.neural.world import ALONE
 
     if not _has_company():
         return ALONE
@@ -40,11 +40,11 @@ def join(*inputs: str | None) -> Team:
     return Processes()
 
 
-def leave(team: Team) -> bool:
+def leave(world: World) -> bool:
     """Whether this process is to write the results, now that every process has done its part."""
-    if team.size > 1:
-        team.leave()
-    return team.leads
+    if world.size > 1:
+        world.leave()
+    return world.is_root
 
 
 def _has_company() -> bool:

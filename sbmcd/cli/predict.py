@@ -36,17 +36,17 @@ def predict(
 
     inputs = [model_path, edges, *(features or ())]
     check_one_stdin(*inputs)
-    team = join(*inputs)
-    observer = Terminal() if team.leads and (dry_run or not quiet) else SILENT
-    check_outputs([output or "-", memberships] if team.leads else [], inputs)
+    world = join(*inputs)
+    observer = Terminal() if world.is_root and (dry_run or not quiet) else SILENT
+    check_outputs([output or "-", memberships] if world.is_root else [], inputs)
     model = read_model(model_path)
     reading = reading.or_like(model.directed, bool(model.sides))
     carry = holds_graph(output) or holds_graph(memberships)
-    graph = load_graph(edges, features, reading, observer, model.encoding, team, carry)
+    graph = load_graph(edges, features, reading, observer, model.encoding, world, carry)
     check_format(graph, output)
     check_format(graph, memberships)
     if dry_run:
-        leave(team)
+        leave(world)
         return
 
     with importing():
@@ -54,8 +54,8 @@ def predict(
         from sbmcd.workflows.predict import predict as predict_graph
 
     with announcing_compilation(observer):
-        membership = predict_graph(model, graph, machine, observer, team)
-    if not leave(team):
+        membership = predict_graph(model, graph, machine, observer, world)
+    if not leave(world):
         return
     write_communities(membership, graph, output, model.settings)
     if memberships:

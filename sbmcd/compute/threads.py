@@ -24,17 +24,17 @@ if hasattr(os, "register_at_fork"):  # A child lacks the thread that may have he
     os.register_at_fork(after_in_child=lambda: globals().update(_one_job=RLock()))
 
 
-class _Team(Protocol):
+class _World(Protocol):
     @property
     def local_size(self) -> int: ...
 
 
 @contextmanager
-def on_machine(machine: Machine, team: _Team | None = None) -> Iterator[None]:
+def on_machine(machine: Machine, world: _World | None = None) -> Iterator[None]:
     """Around a job. Unless told otherwise, the members on one machine divide its cores."""
     threads = machine.threads
-    if not threads and team is not None and team.local_size > 1:
-        threads = max(numba.config.NUMBA_NUM_THREADS // team.local_size, 1)
+    if not threads and world is not None and world.local_size > 1:
+        threads = max(numba.config.NUMBA_NUM_THREADS // world.local_size, 1)
     with _one_job, thread_limit(threads):
         yield
 

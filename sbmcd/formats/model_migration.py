@@ -32,6 +32,8 @@ def from_format_1(arrays: Arrays, settings: Settings, directed: bool, nodes: int
         new["components"] = old("descriptors") | {"directional": _directional(axes)}
     if new["prototypes"]:
         new["prototypes"]["effective_dimensions"] = old("codes")["effective"]
+    # The gin encoder also saved its epsilon, a constant 0.
+    parameters = {n: each for n, each in parameters.items() if not n.endswith(".messages.eps")}
     width = int(output.pop("width"))
     output["sharpness"] = 1.0
     new |= {"labelling": output, "network": {"width": width}, "parameters": parameters}

@@ -25,7 +25,7 @@ def as_inputs(
 ) -> Tensor | SparseMatrix:
     """Nodes x columns as an encoder's inputs. A SciPy matrix stays sparse unless half full."""
     if sparse.issparse(matrix):
-        stored = Shard.of(shard.team, matrix.nnz)
+        stored = Shard.of(shard.world, matrix.nnz)
         if sum(stored.counts) < _SPARSE_BELOW * shard.total(matrix.shape[0]) * matrix.shape[1]:
             return replace(SparseMatrix.from_scipy(matrix, device, dtype), margins=stored.margins)
         matrix = matrix.toarray()
@@ -44,8 +44,7 @@ def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
 
 
 def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
-    """Copies in what `weights_of` gave. The `gin` of 0.1.0 also saved its epsilon, a constant 0."""
-    weights = {name: each for name, each in weights.items() if not name.endswith(".messages.eps")}
+    """Copies in what `weights_of` gave."""
     expected = {name: tuple(each.shape) for name, each in module.state_dict().items()}
     given = {name: array.shape for name, array in weights.items()}
     if wrong := sorted({name for name, _ in expected.items() ^ given.items()}):

@@ -13,9 +13,9 @@ from scipy import sparse
 from sbmcd import forks
 from sbmcd.compute.threads import asked_threads
 from sbmcd.core.observer import Observer
-from sbmcd.errors import InputError, SbmcdError
+from sbmcd.errors import InputError, SbmcdError, gist
 from sbmcd.neural.primitives.sparse import SparseMatrix
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 
 SMALL_JOB = 5e10
 """Multiply-adds below which `auto` stays on the CPU, to save the seconds that CUDA starts in."""
@@ -29,10 +29,10 @@ class UnusableGpuError(InputError):
         self.fault = fault
 
 
-def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
+def resolve_device(name: str, work: float, world: World = ALONE) -> torch.device:
     """The device for `auto`, `cpu` or `cuda`, given the job's multiply-adds.
 
-    A team runs on GPUs only if each member has a working one of its own. `auto` gives the CPU
+    A world runs on GPUs only if each member has a working one of its own. `auto` gives the CPU
     where no machine has a GPU. One that cannot be used is an error, which `within_memory` turns
     into a note.
     """
@@ -40,9 +40,9 @@ def resolve_device(name: str, work: float, team: Team = ALONE) -> torch.device:
         raise InputError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
     if name == "cpu" or (name == "auto" and work < SMALL_JOB):
         return torch.device("cpu")
-    gpu = torch.device(f"cuda:{team.local_rank}" if team.size > 1 else "cuda")
-    fault = next(filter(None, team.each(_why_unusable(gpu))), None)
-    if fault and (name == "cuda" or any(team.each(_has_gpu()))):
+    gpu = torch.device(f"cuda:{world.local_rank}" if world.size > 1 else "cuda")
+    fault = next(filter(None, world.each(_why_unusable(gpu))), None)
+    if fault and (name == "cuda" or any(world.each(_has_gpu()))):
         raise UnusableGpuError(fault)
     return torch.device("cpu") if fault else gpu
 
@@ -63,10 +63,10 @@ def network_threads() -> Iterator[None]:
 
 
 @network_threads()
-def within_memory[T](work: Callable[[str], T], device: str, team: Team, observer: Observer) -> T:
+def within_memory[T](work: Callable[[str], T], device: str, world: World, observer: Observer) -> T:
     """`work(device)`. If `auto` finds its GPU unusable or too small, it says so and takes the CPU.
 
-    A member of a team cannot start anew on a full GPU, since the others are in mid-step.
+    A member of a world cannot start anew on a full GPU, since the others are in mid-step.
     """
     try:
         return work(device)
@@ -79,7 +79,7 @@ def within_memory[T](work: Callable[[str], T], device: str, team: Team, observer
             raise MemoryError from error
         if not re.search("out of memory|ALLOC_FAILED", str(error)):
             raise
-        if device != "auto" or team.size > 1:
+        if device != "auto" or world.size > 1:
             raise SbmcdError(
                 "The GPU is out of memory. Free it of other programs, lower --hidden, "
                 "spread the job over more GPUs with torchrun, or use --device cpu."
@@ -109,19 +109,15 @@ def _why_unusable(gpu: torch.device) -> str | None:
         return "this PyTorch was built without CUDA"
     with warnings.catch_warnings(record=True, action="always") as warned:
         if not torch.cuda.is_available():  # It names an old driver only in a warning.
-            cause = f" ({_gist(warned[0].message)})" if warned else ""
+            cause = f" ({gist(warned[0].message)})" if warned else ""
             return f"PyTorch finds no usable GPU{cause}"
         if gpu.index is not None and gpu.index >= (count := torch.cuda.device_count()):
             return f"each process needs a GPU of its own, and a machine has only {count}"
         try:
             _try_out(gpu)
         except RuntimeError as error:
-            return f"the GPU fails a test ({_gist(error)})"
+            return f"the GPU fails a test ({gist(error)})"
     return None
-
-
-def _gist(fault: Exception | str) -> str:
-    return re.split(r"\.?\n|\. |\.$", str(fault).strip())[0]
 
 
 def _try_out(gpu: torch.device) -> None:

@@ -1,7 +1,6 @@
-"""A team of the processes that `torchrun` starts, over `torch.distributed`."""
+"""A world of the processes that `torchrun` starts, over `torch.distributed`."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,16 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor, distributed
 
-from sbmcd.errors import SbmcdError
-from sbmcd.neural.team import Team
+from sbmcd.errors import SbmcdError, gist
+from sbmcd.neural.world import World
 
 _BACKENDS = {"cpu": "gloo", "cuda": "nccl"}
 _TO_ARRIVE = timedelta(minutes=5)
 _TO_ANSWER = timedelta(days=1)
-"""The others wait while the leader finds the start. A dead member's sockets close at once."""
+"""The others wait while the root finds the start. A dead member's sockets close at once."""
 
 
-class Processes(Team):
+class Processes(World):
     """Joins the job that the environment describes. Arrays go by gloo, CUDA tensors by NCCL."""
 
     def __init__(self) -> None:
@@ -28,7 +27,7 @@ class Processes(Team):
             distributed.init_process_group("gloo", timeout=_TO_ARRIVE)
         except (RuntimeError, ValueError) as error:
             raise SbmcdError(
-                f"Cannot join the other processes: {_gist(error)}. Start them with torchrun, "
+                f"Cannot join the other processes: {gist(error)}. Start them with torchrun, "
                 "and check that the machines reach each other."
             ) from error
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
@@ -47,8 +46,8 @@ class Processes(Team):
             distributed.all_gather_object(values, value, group)
         return values
 
-    def led[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
-        box: list[Any] = [compute() if self.leads else None, rng and rng.bit_generator.state]
+    def broadcast[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+        box: list[Any] = [compute() if self.is_root else None, rng and rng.bit_generator.state]
         with self._exchanging("cpu") as group:
             distributed.broadcast_object_list(box, 0, group)
         if rng:
@@ -86,11 +85,6 @@ class Processes(Team):
             yield self._groups[device]
         except RuntimeError as error:
             raise SbmcdError(
-                f"Process {self.rank} lost the others ({_gist(error)}), so nothing was written. "
+                f"Process {self.rank} lost the others ({gist(error)}), so nothing was written. "
                 "One of them has failed or was killed: see its messages."
             ) from error
-
-
-def _gist(error: Exception) -> str:
-    """The first sentence, without the place in gloo's source."""
-    return re.split(r"\.?\n|\. |\.$", re.sub(r"^\[\S+\] ", "", str(error).strip()))[0]

@@ -24,9 +24,9 @@ from sbmcd.neural.losses.signed import opposition
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.objective import ACTIVATIONS, activation_of, as_log_odds, loss_function
 from sbmcd.neural.primitives.shard import WHOLE, Shard
-from sbmcd.neural.team import Team
 from sbmcd.neural.training import History, train
 from sbmcd.neural.variational.models import VGAE
+from sbmcd.neural.world import World
 
 
 class Network:
@@ -39,17 +39,17 @@ class Network:
         settings: Settings,
         device: str,
         rng: np.random.Generator,
-        team: Team,
+        world: World,
     ) -> None:
         self.settings, self.rng, self.activation = settings, rng, activation_of(settings)
-        values = team.own(inputs.values)
-        self.shard = shard = Shard.of(team, values.shape[0])
-        stored = sum(team.each(values.size)) + inputs.links.nnz
+        values = world.own(inputs.values)
+        self.shard = shard = Shard.of(world, values.shape[0])
+        stored = sum(world.each(values.size)) + inputs.links.nnz
         each_epoch = (stored + inputs.links.shape[0] * width) * settings.hidden
-        self.device = resolve_device(device, each_epoch * settings.most_epochs, team)
+        self.device = resolve_device(device, each_epoch * settings.most_epochs, world)
         self.inputs, self.module = inputs, _encoder(inputs, width, settings, rng)
         if inputs.start:
-            mean = team.sum(np.ones(values.shape[0], np.float32) @ values) / inputs.links.shape[0]
+            mean = world.sum(np.ones(values.shape[0], np.float32) @ values) / inputs.links.shape[0]
             self.module = Correction(self.module, mean, width, settings.dropout, rng)
         self.module.to(self.device).eval()
         self.arguments = (
@@ -59,7 +59,7 @@ class Network:
 
     @property
     def weights(self) -> Weights:
-        return self.shard.team.led(lambda: weights_of(self.module))
+        return self.shard.world.broadcast(lambda: weights_of(self.module))
 
     @weights.setter
     def weights(self, weights: Weights) -> None:
@@ -189,7 +189,7 @@ class Network:
     ) -> Callable[[Tensor], Tensor]:
         """With the negative ties' term, if the loss is a block model's. Both are per arc."""
         ties = target.negative
-        if ties is None or not ties.nnz or not LOSSES[self.settings.loss].signed:
+        if ties is None or not ties.nnz or not LOSSES[self.settings.loss].block_model:
             return loss
         negative = GraphSums(ties, self.rng, self.device, shard=shard)
         weight = float(ties.sum()) / max(target.arcs.nnz, 1)

@@ -36,7 +36,7 @@ def loss_function(settings: Settings, graph: GraphSums) -> Callable[[Tensor], Te
 
     From random weights, a block model's loss counts the GCN's self-loops among the arcs.
     """
-    if LOSSES[settings.loss].signed and not settings.has_start:
+    if LOSSES[settings.loss].block_model and not settings.has_start:
         graph = graph.with_loops()
     function = resolve_loss(settings.loss)
     named = inspect.signature(function).parameters

@@ -48,7 +48,7 @@ def train(
     if there is one, and else the mean since the last check. The last weights are kept, or with
     `keeps_best` those of the lowest check; it also makes training last 40% of `epochs` or more,
     since a score of the communities can dip before it climbs.
-    The shards of a team take the same steps, and stop on their leader's losses.
+    The shards of a world take the same steps, and stop on their root's losses.
     """
     optimizer = Adam(module.parameters(), learning_rate, weight_decay)
     losses: list[float] = []
@@ -63,13 +63,13 @@ def train(
                 unread.append(backward(loss(), optimizer.parameters, shard))
                 optimizer.step()
                 on_epoch()
-            for value in shard.team.led(torch.stack(unread).tolist):
+            for value in shard.world.broadcast(torch.stack(unread).tolist):
                 losses.append(value)
                 if not math.isfinite(value):
                     raise _diverged(f"the loss is {value} at epoch {len(losses)}")
             recent = sum(losses[-len(unread) :]) / len(unread)
             if early_stopping and validation_loss:
-                recent = shard.team.each(_evaluated(module, validation_loss))[0]
+                recent = shard.world.each(_evaluated(module, validation_loss))[0]
             lowest, stale = (recent, 0) if recent < lowest else (lowest, stale + 1)
             if early_stopping and keeps_best and not stale:
                 best = deepcopy(module.state_dict())
@@ -87,7 +87,7 @@ def backward(loss: Tensor, parameters: Iterable[Tensor], shard: Shard) -> Tensor
     loss.backward()
     if not shard.is_whole:  # In one exchange, since each has its latency.
         own = [each.grad for each in parameters if each.grad is not None]
-        means = shard.sum(torch.cat([each.flatten() for each in own])) / shard.team.size
+        means = shard.sum(torch.cat([each.flatten() for each in own])) / shard.world.size
         for gradient, mean in zip(own, means.split([each.numel() for each in own]), strict=True):
             gradient.copy_(mean.view(gradient.shape))
     return loss.detach()

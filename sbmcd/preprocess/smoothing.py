@@ -81,9 +81,9 @@ def _smoothed(
     for _ in range(_STEPS):
         before, smoothed = smoothed, product(links, smoothed)
 
-        def mix(at: slice, before: np.ndarray = before, heard: np.ndarray = smoothed) -> None:
-            mean = (heard[at] + loop * before[at]) * shares[at]
-            heard[at] = depths * mean + (1 - np.abs(depths)) * own[at]
+        def mix(at: slice, before: np.ndarray = before, aggregated: np.ndarray = smoothed) -> None:
+            mean = (aggregated[at] + loop * before[at]) * shares[at]
+            aggregated[at] = depths * mean + (1 - np.abs(depths)) * own[at]
 
         in_chunks(mix, *own.shape)
     return by_rows(lambda at: unit_rows(smoothed[at]), *own.shape) if directional else smoothed

@@ -15,7 +15,7 @@ from sbmcd.core.observer import SILENT, Observer
 from sbmcd.errors import SbmcdError
 from sbmcd.neural.inputs import Inputs, Target, Validation, Weights
 from sbmcd.neural.sample import TrainingSample, is_large
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.stages.start import Start, StartLogits
 
@@ -26,7 +26,7 @@ class Job:
 
     settings: Settings
     device: str = "cpu"
-    team: Team = ALONE
+    world: World = ALONE
     observer: Observer = SILENT
     validation: Validation | None = None
     guide: Guide = UNGUIDED
@@ -56,13 +56,13 @@ class TrainedNetwork:
         from sbmcd.neural.network import Network
 
         def train(device: str) -> tuple[Self, Training]:
-            network = Network(inputs, width, job.settings, device, deepcopy(rng), job.team)
+            network = Network(inputs, width, job.settings, device, deepcopy(rng), job.world)
             history = network.train(target, job.observer, job.validation)
             codes = network.codes() if job.settings.variational else None
             training = Training(network.device.type, history.losses, history.seconds, codes)
             return cls(width, network.weights), training
 
-        return within_memory(train, job.device, job.team, job.observer)
+        return within_memory(train, job.device, job.world, job.observer)
 
     def apply(self, inputs: Inputs, job: Job) -> np.ndarray:
         """Logits; of a variational model, vectors. It stays on the CPU unless told otherwise."""
@@ -71,12 +71,12 @@ class TrainedNetwork:
 
         def run(device: str) -> np.ndarray:
             rng = np.random.default_rng(0)
-            network = Network(inputs, self.width, job.settings, device, rng, job.team)
+            network = Network(inputs, self.width, job.settings, device, rng, job.world)
             network.weights = self.weights
             return network.logits()
 
         device = "cpu" if job.device == "auto" else job.device
-        if not np.isfinite(logits := within_memory(run, device, job.team, SILENT)).all():
+        if not np.isfinite(logits := within_memory(run, device, job.world, SILENT)).all():
             raise SbmcdError("The network's output is not finite. Rescale very large features.")
         return logits
 
@@ -117,7 +117,7 @@ def training_data(
     if is_large(prepared.links, started.around.shape[1]):
         ties = inputs.links if negative is None else inputs.links + negative
         groups, points = started.columns, started.around
-        sample = job.team.led(lambda: TrainingSample.of(ties, groups, points, rng), rng)
+        sample = job.world.broadcast(lambda: TrainingSample.of(ties, groups, points, rng), rng)
         if (among := sample.arcs(arcs)).nnz:
             nodes, arcs = sample.nodes, among
             inputs = Inputs(inputs.values[nodes], sample.arcs(inputs.links))

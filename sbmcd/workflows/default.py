@@ -23,20 +23,25 @@ from sbmcd.workflows.predict import encoding_of
 
 
 def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
-    """Of several processes, only the leader searches and weighs evidence: all that is `led`."""
-    settings, observer, led, began = job.settings, job.observer, job.team.led, time.perf_counter()
+    """Of several processes, only the root searches and weighs evidence."""
+    settings, observer, broadcast, began = (
+        job.settings,
+        job.observer,
+        job.world.broadcast,
+        time.perf_counter(),
+    )
 
     with observer.stage("Preparing"):
-        preparation = led(lambda: Preparation.fit(graph, settings, rng), rng)
+        preparation = broadcast(lambda: Preparation.fit(graph, settings, rng), rng)
         graph = graph if preparation.components else replace(graph, features=None)
         given = preparation.apply(graph, np.arange(graph.nodes))
 
     with observer.stage("Finding a start"):
         partition = cache(lambda: guided_partition(given, job, rng))
-        balance, spread = led(lambda: (partition().balance, partition().weight_spread), rng)
+        balance, spread = broadcast(lambda: (partition().balance, partition().weight_spread), rng)
         preparation = replace(preparation, tempering=Tempering.fit(graph.adjacency, spread))
         prepared = preparation.reweighted(given)
-        start = led(lambda: _start(prepared, partition(), job))
+        start = broadcast(lambda: _start(prepared, partition(), job))
         started = start.apply(prepared)
     seconds = {"start": time.perf_counter() - began}
 
@@ -45,12 +50,12 @@ def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
 
     with observer.stage("Refining"):
         refine = partial(_refine, prepared, start, started, logits, partition, job)
-        kept, refinement, memberships = led(refine)
+        kept, refinement, memberships = broadcast(refine)
     del logits, refine
 
     with observer.stage("Assigning"):
         beliefs = Beliefs(prepared, memberships, start, started.labels)
-        answer = led(lambda: fit_answer(beliefs, partition(), job, rng))
+        answer = broadcast(lambda: fit_answer(beliefs, partition(), job, rng))
     seconds["assign"] = time.perf_counter() - began
 
     stages = preparation, answer.labelling, start, network if kept else None, None, refinement

@@ -16,20 +16,20 @@ from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
 from sbmcd.metrics.succession import successors
 from sbmcd.neural.inputs import Validation
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 from sbmcd.stages.model import Result
 from sbmcd.stages.network import Job
 from sbmcd.workflows.default import fit_from_start
 from sbmcd.workflows.published import fit_from_scratch
 
 
-def check(graph: Graph, settings: Settings, machine: Machine, team: Team = ALONE) -> None:
+def check(graph: Graph, settings: Settings, machine: Machine, world: World = ALONE) -> None:
     """Refuses what cannot be trained, before any time is spent."""
-    if len(set(team.each((settings, machine.device)))) > 1:
+    if len(set(world.each((settings, machine.device)))) > 1:
         raise InputError("The processes have different settings. Give all the same flags.")
     if settings.node_inputs != "auto" and graph.features is not None:
         raise InputError("--node-inputs stands in for missing features. Give it or --features.")
-    if graph.negative_edges and not (settings.has_start or LOSSES[settings.loss].signed):
+    if graph.negative_edges and not (settings.has_start or LOSSES[settings.loss].block_model):
         raise InputError(
             f"{settings.loss} cannot use negative weights, and the graph has "
             f"{graph.negative_edges:,}. Choose a block model's loss, or remove those edges."
@@ -38,14 +38,15 @@ def check(graph: Graph, settings: Settings, machine: Machine, team: Team = ALONE
         from sbmcd.neural.device import resolve_device
         from sbmcd.neural.objective import resolve_loss
 
-        resolve_device(machine.device, 0, team)
+        resolve_device(machine.device, 0, world)
         resolve_loss(settings.loss)
 
 
 def blind_spots(graph: Graph, settings: Settings) -> list[str]:
     """The parts of a fit that cannot use the graph's negative ties."""
     parts = {
-        f"The {settings.loss} loss": settings.uses_network and not LOSSES[settings.loss].signed,
+        f"The {settings.loss} loss": settings.uses_network
+        and not LOSSES[settings.loss].block_model,
         "The search for further memberships": settings.overlap and settings.has_start,
     }
     blind = [part for part, applies in parts.items() if applies and graph.negative_edges]
@@ -58,17 +59,17 @@ def fit(
     machine: Machine,
     observer: Observer = SILENT,
     validation: Validation | None = None,
-    team: Team = ALONE,
+    world: World = ALONE,
     guide: Guide = UNGUIDED,
 ) -> Result:
-    check(graph, settings, machine, team)
-    job = Job(settings, machine.device, team, observer, validation, guide)
+    check(graph, settings, machine, world)
+    job = Job(settings, machine.device, world, observer, validation, guide)
     recipe = fit_from_start if settings.has_start else fit_from_scratch
     if not graph.edges:
         observer.note("With no edges, each node is linked to its nearest in features.")
     for note in blind_spots(graph, settings):
         observer.note(note)
-    with on_machine(machine, team):
+    with on_machine(machine, world):
         seeds = range(settings.seed, settings.seed + settings.trials)
         result = _most_typical([recipe(graph, job, np.random.default_rng(seed)) for seed in seeds])
     if guide.earlier:

@@ -21,7 +21,7 @@ from sbmcd.formats.graphs.reader import read_edges
 from sbmcd.formats.matrices import open_features
 from sbmcd.formats.names import find_names
 from sbmcd.formats.source import check_one_stdin, open_source
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 
 
 def load_graph(
@@ -30,13 +30,13 @@ def load_graph(
     options: ReadOptions,
     observer: Observer = SILENT,
     encoding: dict[str, Any] | None = None,
-    team: Team = ALONE,
+    world: World = ALONE,
     carry: bool = False,
 ) -> Graph:
     """Read the files at these paths; `-` is standard input. Without `edges` no node has an edge.
 
     `encoding` is a model's `Features.encoding`, which makes the features come out as its columns.
-    The members of a `team` leave the features of a `.npy` file on the disk. `carry` keeps all
+    The members of a `world` leave the features of a `.npy` file on the disk. `carry` keeps all
     columns of the input, to be written into a graph file.
     """
     paths = [features] if isinstance(features, str) else features or ()
@@ -45,7 +45,7 @@ def load_graph(
     def joined(linked: pa.Array | None) -> NodeFeatures:
         sources = [open_features(path, options.feature_layout, observer) for path in paths]
         sides = listed.sides if listed else None
-        return read_features(sources, options, linked, encoding, team.size > 1, sides)
+        return read_features(sources, options, linked, encoding, world.size > 1, sides)
 
     listed: EdgeList | None = None
     with observer.stage("Reading"):
@@ -54,19 +54,19 @@ def load_graph(
         graph = assemble(listed, joined if paths else None, options, observer, carry)
     listed = None
     pa.default_memory_pool().release_unused()
-    if team.size > 1:
-        _check_shared(graph, team)
+    if world.size > 1:
+        _check_shared(graph, world)
     return graph
 
 
-def _check_shared(graph: Graph, team: Team) -> None:
+def _check_shared(graph: Graph, world: World) -> None:
     """Refuses what the members would fail to agree on, and so wait for each other for ever."""
-    if graph.nodes < team.size:
-        raise InputError(f"{team.size} processes cannot share {graph.nodes} nodes. Start fewer.")
+    if graph.nodes < world.size:
+        raise InputError(f"{world.size} processes cannot share {graph.nodes} nodes. Start fewer.")
     arcs = graph.signed
     checksums = [zlib.crc32(array.data) for array in (arcs.indptr, arcs.indices, arcs.data)]
     own = checksums, graph.directed, graph.features and graph.features.encoding
-    if any(other != own for other in team.each(own)):
+    if any(other != own for other in world.each(own)):
         raise InputError(
             "The processes read different graphs. Give every machine the same files and flags."
         )

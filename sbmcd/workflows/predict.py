@@ -14,7 +14,7 @@ from sbmcd.core.observer import SILENT, Observer
 from sbmcd.core.sides import plain
 from sbmcd.errors import InputError
 from sbmcd.model.mean_field import probabilities
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 from sbmcd.preprocess.preparation import Prepared
 from sbmcd.stages.labelling import Beliefs
 from sbmcd.stages.model import Model
@@ -22,11 +22,11 @@ from sbmcd.stages.network import Job, plain_inputs, started_inputs
 
 
 def predict(
-    model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT, team: Team = ALONE
+    model: Model, graph: Graph, machine: Machine, observer: Observer = SILENT, world: World = ALONE
 ) -> Assignment:
     """On the training graph this repeats the fit's answer, unless it is asked to use a GPU."""
-    job = Job(model.settings, machine.device, team)
-    with on_machine(machine, team), observer.stage("Assigning"):
+    job = Job(model.settings, machine.device, world)
+    with on_machine(machine, world), observer.stage("Assigning"):
         prepared, started = prepare(model, graph), None
         if model.start:
             started = model.start.apply(prepared)

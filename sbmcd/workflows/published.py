@@ -26,10 +26,15 @@ _MOST_CELLS = 500_000_000
 
 
 def fit_from_scratch(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
-    settings, observer, led, began = job.settings, job.observer, job.team.led, time.perf_counter()
+    settings, observer, broadcast, began = (
+        job.settings,
+        job.observer,
+        job.world.broadcast,
+        time.perf_counter(),
+    )
     with observer.stage("Preparing"):
         width = _width(graph, job)
-        preparation = led(lambda: Preparation.fit(graph, settings, rng), rng)
+        preparation = broadcast(lambda: Preparation.fit(graph, settings, rng), rng)
         prepared = preparation.apply(graph, np.arange(graph.nodes))
         inputs = plain_inputs(prepared, settings, graph.nodes)
     seconds = {"start": time.perf_counter() - began}
@@ -41,15 +46,15 @@ def fit_from_scratch(graph: Graph, job: Job, rng: np.random.Generator) -> Result
     with observer.stage("Assigning"):
         outputs, prototypes = network.apply(inputs, replace(job, device="cpu")), None
         if (codes := training.codes) is not None:
-            prototypes = led(lambda: _prototypes(prepared, outputs, codes, job, rng), rng)
+            prototypes = broadcast(lambda: _prototypes(prepared, outputs, codes, job, rng), rng)
         logits = prototypes.apply(outputs) if prototypes else outputs
         refinement, memberships = None, probabilities(logits)
         if settings.refine and prepared.negative is None:
-            refinement, memberships = led(lambda: Refinement.fit(prepared, logits, 0.0))
+            refinement, memberships = broadcast(lambda: Refinement.fit(prepared, logits, 0.0))
         beliefs = Beliefs(prepared, memberships)
         labelling = Labelling.fit(beliefs, settings, rng)
         membership = labelling.apply(beliefs, settings)
-        verdict = led(lambda: verdict_on(prepared, membership.labels))
+        verdict = broadcast(lambda: verdict_on(prepared, membership.labels))
     seconds["assign"] = time.perf_counter() - began
 
     stages = preparation, labelling, None, network, prototypes, refinement

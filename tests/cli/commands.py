@@ -51,10 +51,10 @@ def run(name, data, out):
 
 
 if __name__ == "__main__":
-    team = distributed.Processes()
-    leave, team.leave = team.leave, lambda: None
-    distributed.Processes = lambda: team
+    world = distributed.Processes()
+    leave, world.leave = world.leave, lambda: None
+    distributed.Processes = lambda: world
     for name in COMMANDS:
-        team.each(None)  # The leader has written what the next command reads.
+        world.each(None)  # The root has written what the next command reads.
         run(name, *sys.argv[1:])
     leave()

@@ -15,7 +15,7 @@ from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.reading import ReadOptions
 from sbmcd.errors import InputError
 from sbmcd.metrics.agreement import nmi
-from sbmcd.neural.team import Team
+from sbmcd.neural.world import World
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.load import load_graph
 from tests.cli import commands
@@ -131,7 +131,7 @@ def test_a_job_that_cannot_be_joined_is_an_error(sbmcd, monkeypatch):
     assert run.status == 1 and "Cannot join" in run.err and "MASTER_PORT" in run.err
 
 
-class Quarrelling(Team):
+class Quarrelling(World):
     """The other member always holds something else."""
 
     size = 2
@@ -142,14 +142,14 @@ class Quarrelling(Team):
 
 def test_members_must_have_one_graph_and_one_set_of_flags():
     with pytest.raises(InputError, match="different graphs"):
-        load_graph(str(KARATE), None, ReadOptions(), team=Quarrelling())
+        load_graph(str(KARATE), None, ReadOptions(), world=Quarrelling())
     graph = load_graph(str(KARATE), None, ReadOptions())
     with pytest.raises(InputError, match="different settings"):
-        fit(graph, Settings(), Machine(), team=Quarrelling())
+        fit(graph, Settings(), Machine(), world=Quarrelling())
 
 
 def test_more_processes_than_nodes_are_refused():
-    crowd = Team()
+    crowd = World()
     crowd.size = 35
     with pytest.raises(InputError, match="35 processes cannot share 34 nodes"):
-        load_graph(str(KARATE), None, ReadOptions(), team=crowd)
+        load_graph(str(KARATE), None, ReadOptions(), world=crowd)

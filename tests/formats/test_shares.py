@@ -1,4 +1,4 @@
-"""Each member of a team reads its own rows of the features."""
+"""Each member of a world reads its own rows of the features."""
 
 import gzip
 import tracemalloc
@@ -13,7 +13,7 @@ from sbmcd.core.observer import SILENT
 from sbmcd.errors import InputError
 from sbmcd.formats import matrices
 from sbmcd.formats.features import read_features
-from sbmcd.neural.team import Team
+from sbmcd.neural.world import World
 
 MATRIX = np.arange(33).reshape(11, 3)
 
@@ -25,9 +25,9 @@ def read(path):
 
 
 def member(rank, size):
-    team = Team()
-    team.rank, team.size = rank, size
-    return team
+    world = World()
+    world.rank, world.size = rank, size
+    return world
 
 
 def as_csv(path):
@@ -52,8 +52,8 @@ WRITERS = {
 def test_the_shares_make_up_the_matrix(tmp_path, monkeypatch, name):
     monkeypatch.setattr(matrices, "_CELLS_AT_ONCE", 7)
     WRITERS[name](tmp_path / name)
-    found, teams = read(tmp_path / name), [member(rank, 3) for rank in range(3)]
-    shares = [sparse.csr_array(team.own(found.features.matrix)) for team in teams]
+    found, worlds = read(tmp_path / name), [member(rank, 3) for rank in range(3)]
+    shares = [sparse.csr_array(world.own(found.features.matrix)) for world in worlds]
     assert [share.shape[0] for share in shares] == [3, 4, 4]
     assert len(found.ids) == 11
     np.testing.assert_array_equal(sparse.vstack(shares).toarray(), MATRIX)

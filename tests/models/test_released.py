@@ -1,6 +1,5 @@
 """Models saved by a release must open in every later one. Never regenerate these files."""
 
-import csv
 from pathlib import Path
 
 import pytest
@@ -19,12 +18,23 @@ GRAPHS = {
     "v1-overlap": [HERE / "circles.tsv"],
     "v1-paper": [SAMPLES / "karate/edges.tsv"],
     "v1-dglfrm": [SAMPLES / "karate/edges.tsv"],
+    "v1-gin": [SAMPLES / "karate/edges.tsv"],
+    "v2-edges": [SAMPLES / "overlapping/edges.tsv"],
+    "v2-overlap": [HERE / "circles.tsv"],
+    "v2-levels": [HERE / "circles.tsv"],
+    "v2-two-mode": [HERE / "two-sided.tsv"],
+    "v2-signed-text": [HERE / "signed.tsv", "--features", HERE / "notes.tsv"],
+    "v2-known": [SAMPLES / "karate/edges.tsv"],
+    "v2-paper": [SAMPLES / "karate/edges.tsv"],
+    "v2-dglfrm": [SAMPLES / "karate/edges.tsv"],
 }
+GRAPHS["v2-features"] = GRAPHS["v1-features"]
 
 
 def confidences(text):
-    rows = csv.DictReader(text.splitlines(), delimiter="\t")
-    return {(row["node"], row["community"]): float(row["confidence"]) for row in rows}
+    """By all the other cells of each row."""
+    rows = [line.split("\t") for line in text.splitlines()[1:]]
+    return {(*row[:2], *row[3:]): float(row[2]) for row in rows}
 
 
 @pytest.mark.parametrize("name", GRAPHS)

@@ -1,4 +1,4 @@
-"""Losses and short trainings that any team can compute. As a program: one rank's results."""
+"""Losses and short trainings that any world can compute. As a program: one rank's results."""
 
 import pickle
 import sys
@@ -19,8 +19,8 @@ from sbmcd.neural.losses import GraphSums
 from sbmcd.neural.network import Network
 from sbmcd.neural.objective import ACTIVATIONS, resolve_loss
 from sbmcd.neural.primitives.shard import Shard
-from sbmcd.neural.team import ALONE
 from sbmcd.neural.training import backward
+from sbmcd.neural.world import ALONE
 
 NODES, WIDTH = 150, 4
 """Enough nodes that Bernoulli's remainder is sampled, and not summed."""
@@ -37,13 +37,13 @@ def arcs(rng):
     return sparse.csr_array(weights)
 
 
-def shard_of(team, cut):
+def shard_of(world, cut):
     """The first of two members has `cut` rows."""
-    return Shard.of(team, NODES if team.size == 1 else (cut, NODES - cut)[team.rank])
+    return Shard.of(world, NODES if world.size == 1 else (cut, NODES - cut)[world.rank])
 
 
-def loss_and_gradient(team, name, dtype, negatives):
-    rng, shard = np.random.default_rng(0), shard_of(team, 61)
+def loss_and_gradient(world, name, dtype, negatives):
+    rng, shard = np.random.default_rng(0), shard_of(world, 61)
     graph = GraphSums(arcs(rng), rng, "cpu", dtype, negatives, shard)
     outputs = torch.tensor(2 * rng.normal(size=(NODES, WIDTH)), dtype=dtype, requires_grad=True)
     options = {"regularizer": 0.7} if "regularizer" in LOSSES[name].options else {}
@@ -52,7 +52,7 @@ def loss_and_gradient(team, name, dtype, negatives):
     return loss.numpy(), outputs.grad.numpy()
 
 
-def network_of(team=ALONE, device="cpu", cut=61, dense=False, hidden=10, **given):
+def network_of(world=ALONE, device="cpu", cut=61, dense=False, hidden=10, **given):
     """A network, and the arguments of its `train`. The first 61 rows are full, the others not."""
     rng, settings = np.random.default_rng(0), Settings.create(hidden=hidden, epochs=3, **given)
     links, components = arcs(rng), rng.normal(0, 0.5, (NODES, 3)).astype(np.float32)
@@ -61,13 +61,13 @@ def network_of(team=ALONE, device="cpu", cut=61, dense=False, hidden=10, **given
     values = values if dense else sparse.csr_array(values)
     start = tuple(rng.normal(0, 4, (2, NODES, WIDTH))) if settings.has_start else ()
     inputs = Inputs(values, links, start, values if settings.variational else None)
-    with patch.object(team, "own", shard_of(team, cut).own):
-        network = Network(inputs, WIDTH, settings, device, rng, team)
+    with patch.object(world, "own", shard_of(world, cut).own):
+        network = Network(inputs, WIDTH, settings, device, rng, world)
     return network, (Target(links, components, feature_share=0.5, entropy_price=0.2),)
 
 
-def training(team, given):
-    network, data = network_of(team, **given)
+def training(world, given):
+    network, data = network_of(world, **given)
     return np.array(network.train(*data, SILENT).losses), network.logits()
 
 
@@ -94,14 +94,14 @@ CASES = {name: (training, given) for name, given in TRAININGS.items()} | {
 }
 
 
-def result(name, team):
+def result(name, world):
     function, *arguments = CASES[name]
-    return function(team, *arguments)
+    return function(world, *arguments)
 
 
 if __name__ == "__main__":
     use_threads(1)
-    team = Processes()
-    results = {name: result(name, team) for name in CASES}
-    team.leave()
-    Path(sys.argv[1], str(team.rank)).write_bytes(pickle.dumps(results))
+    world = Processes()
+    results = {name: result(name, world) for name in CASES}
+    world.leave()
+    Path(sys.argv[1], str(world.rank)).write_bytes(pickle.dumps(results))

@@ -12,10 +12,10 @@ from sbmcd.core.observer import SILENT
 from sbmcd.errors import InputError, SbmcdError
 from sbmcd.neural import device
 from sbmcd.neural.device import SMALL_JOB, resolve_device, within_memory
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 
 
-class Second(Team):
+class Second(World):
     rank, size, local_rank, local_size = 1, 2, 1, 2
 
     def __init__(self, first_says=None):
@@ -46,11 +46,11 @@ def gpus(monkeypatch):
     return install
 
 
-def chosen(name, team):
+def chosen(name, world):
     """The device of a large job, and the notes."""
     observer = Notebook()
     taken = within_memory(
-        lambda given: resolve_device(given, SMALL_JOB, team), name, team, observer
+        lambda given: resolve_device(given, SMALL_JOB, world), name, world, observer
     )
     return taken.type, observer.notes
 
@@ -67,7 +67,7 @@ def test_each_process_takes_the_gpu_of_its_local_rank(gpus):
 
 
 @pytest.mark.parametrize(
-    ("count", "fault", "team", "cause"),
+    ("count", "fault", "world", "cause"),
     [
         (0, None, ALONE, "no usable GPU"),
         (0, "The driver is too old (found 9). Please update.", ALONE, r"too old \(found 9\)\)"),
@@ -76,12 +76,12 @@ def test_each_process_takes_the_gpu_of_its_local_rank(gpus):
         (2, None, Second("the first has none"), "the first has none"),
     ],
 )
-def test_a_gpu_that_cannot_run_is_refused_or_passed_over(gpus, count, fault, team, cause):
+def test_a_gpu_that_cannot_run_is_refused_or_passed_over(gpus, count, fault, world, cause):
     gpus(count, fault)
-    taken, (note,) = chosen("auto", team)
+    taken, (note,) = chosen("auto", world)
     assert taken == "cpu" and re.match(f"The network runs on the CPU, because .*{cause}", note)
     with pytest.raises(InputError, match=f"cuda is not available.*{cause}.*--device cpu"):
-        chosen("cuda", team)
+        chosen("cuda", world)
 
 
 def test_auto_says_nothing_on_a_machine_without_a_gpu(gpus):
@@ -110,10 +110,10 @@ def test_auto_starts_anew_on_the_cpu_when_the_gpu_is_full():
     assert observer.notes == ["The GPU is out of memory, so the network runs on the CPU."]
 
 
-@pytest.mark.parametrize(("name", "team"), [("cuda", ALONE), ("auto", Second())])
-def test_otherwise_a_full_gpu_is_an_error(name, team):
+@pytest.mark.parametrize(("name", "world"), [("cuda", ALONE), ("auto", Second())])
+def test_otherwise_a_full_gpu_is_an_error(name, world):
     with pytest.raises(SbmcdError, match=r"GPU is out of memory.*--device cpu"):
-        within_memory(too_large_for_a_gpu, name, team, SILENT)
+        within_memory(too_large_for_a_gpu, name, world, SILENT)
 
 
 def test_other_failures_are_not_blamed_on_the_gpu():

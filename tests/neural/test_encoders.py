@@ -10,10 +10,10 @@ from torch import nn
 from torch_geometric.nn import GATConv, GINConv, SAGEConv
 
 from sbmcd.catalog import ENCODERS
-from sbmcd.neural.arrays import as_inputs, load_weights, weights_of
+from sbmcd.neural.arrays import as_inputs
 from sbmcd.neural.encoders.gat import AttentionLayer
 from sbmcd.neural.encoders.neighbours import Neighbours
-from sbmcd.neural.encoders.projected import GIN, IsomorphismLayer, SageLayer
+from sbmcd.neural.encoders.projected import IsomorphismLayer, SageLayer
 from sbmcd.neural.encoders.skipgcn import NormSeluDropout, SkipConvolution
 from tests.reference.baselines import normalised
 
@@ -94,12 +94,6 @@ def test_each_layer_reaches_one_step_further(name, layers, rng):
     x = torch.tensor(rng.normal(size=(9, 3)), dtype=torch.float32, requires_grad=True)
     network(x, Neighbours.of(sparse.eye_array(9, k=-1, format="csr")))[0].sum().backward()
     assert x.grad.any(1).tolist() == [step <= layers for step in range(9)]
-
-
-def test_gin_takes_weights_that_hold_its_epsilon(rng):
-    saved, network = weights_of(GIN(3, 4, 2, 0.0, rng)), GIN(3, 4, 2, 0.0, rng)
-    load_weights(network, saved | {"first.messages.eps": np.zeros(1, np.float32)})
-    np.testing.assert_array_equal(network.first.weight.detach(), saved["first.weight"])
 
 
 def test_importing_pytorch_geometric_warns_of_nothing():

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from sbmcd.neural.team import ALONE
+from sbmcd.neural.world import ALONE
 from tests.neural import cases
 from tests.ranks import needs_loopback, ranks
 

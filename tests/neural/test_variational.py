@@ -11,10 +11,10 @@ from sbmcd.core.ids import numbered
 from sbmcd.metrics.covers import onmi
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.network import Network
-from sbmcd.neural.team import ALONE
 from sbmcd.neural.variational import distributions as ours
 from sbmcd.neural.variational.features import FeatureLoss
 from sbmcd.neural.variational.models import DGLFRM, VGAE
+from sbmcd.neural.world import ALONE
 from sbmcd.stages.network import plain_inputs
 from sbmcd.workflows.fit import fit
 from sbmcd.workflows.predict import prepare

@@ -23,7 +23,7 @@ class AttentionLayer(Projected):
     """One head of attention over a node and its neighbours (Veličković et al. 2018).
 
     It ignores the edges' weights, and holds a message for each arc, so its memory is arcs x
-    outputs. In a team, each member passes the whole graph's messages.
+    outputs. In a world, each member passes the whole graph's messages.
     """
 
     def __init__(

@@ -10,17 +10,17 @@ from torch import Tensor
 from sbmcd.core.membership import entry_rows
 from sbmcd.neural.primitives.dropout import device_generator
 from sbmcd.neural.primitives.rates import Pairs
-from sbmcd.neural.team import Team
+from sbmcd.neural.world import World
 
 
 class NonEdges:
     """Numbers the non-edges in row-major order, so that sampling never has to reject a pair."""
 
     def __init__(
-        self, adjacency: sparse.csr_array, like: Pairs, generator: np.random.Generator, team: Team
+        self, adjacency: sparse.csr_array, like: Pairs, generator: np.random.Generator, world: World
     ) -> None:
         """The samples take their device and their types from `like`."""
-        self.adjacency, self.like, self.generator, self.team = adjacency, like, generator, team
+        self.adjacency, self.like, self.generator, self.world = adjacency, like, generator, world
         self.nodes = adjacency.shape[0]
         self.count = self.nodes * (self.nodes - 1) - adjacency.nnz
 
@@ -35,10 +35,10 @@ class NonEdges:
         """One non-edge from each of `draws` equal stretches, or all if there are no more.
 
         Each non-edge is drawn equally often in expectation, and the draws come out sorted. The
-        members of a team draw one sample, and each gets its share of it.
+        members of a world draw one sample, and each gets its share of it.
         """
         like, device = self.like, self.like.starts.device
-        share = self.team.share(min(draws, self.count))
+        share = self.world.share(min(draws, self.count))
         ranks = torch.arange(share.start, share.stop, device=device)
         if draws < self.count:
             generator = device_generator(self.generator, device)

@@ -68,7 +68,7 @@ class GraphSums:
         rows, (before, after) = self.adjacency.matrix.rows, shard.margins
         starts = pad(pad(rows.starts, (before, 0)), (0, after), value=len(rows.values))
         self.edges = Pairs(starts, rows.columns, rows.values)
-        self.non_edges = NonEdges(plain, self.edges, generator, shard.team)
+        self.non_edges = NonEdges(plain, self.edges, generator, shard.world)
         self.nodes, self.arcs, self.negatives = adjacency.shape[0], adjacency.nnz, negatives
         wanted = negatives * max(self.arcs, 1) or max(self.arcs, _FEWEST_DRAWS)
         self._draws = min(wanted, self.non_edges.count)

@@ -78,8 +78,8 @@ class NormReluDropout(nn.Module):
             raise ValueError(f"shapes {x.shape} and {matrix.shape} need width {len(self.mean)}")
         rows = shard.total(len(x))
         own_mean, own_variance = _moments(as_array(x))
-        mean = shard.team.sum(own_mean * (len(x) / rows))
-        variance = shard.team.sum((own_variance + (own_mean - mean) ** 2) * (len(x) / rows))
+        mean = shard.world.sum(own_mean * (len(x) / rows))
+        variance = shard.world.sum((own_variance + (own_mean - mean) ** 2) * (len(x) / rows))
         unbiased = variance * (rows / max(rows - 1, 1))
         for running, new in (self.mean.numpy(), mean), (self.variance.numpy(), unbiased):
             running += momentum * (new - running)
@@ -134,7 +134,7 @@ class _Fused(torch.autograd.Function):
         for_matrix = (scale * gain)[:, None] * weighted + (scale * bias)[:, None] * plain
         total, moment = np.vecdot(sums, matrix)
         everyones, rows = (
-            context.shard.team.sum(np.stack([total, moment])),
+            context.shard.world.sum(np.stack([total, moment])),
             context.shard.total(len(x)),
         )
         offset, tilt = gain * everyones[0] / rows, gain * everyones[1] * precision**2 / rows

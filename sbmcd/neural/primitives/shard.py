@@ -13,30 +13,30 @@ from torch import Tensor
 
 from sbmcd.neural.distributed import Processes
 from sbmcd.neural.primitives.sparse import SparseMatrix, chain_product
-from sbmcd.neural.team import ALONE, Team
+from sbmcd.neural.world import ALONE, World
 
 
 @dataclass(frozen=True)
 class Shard:
-    """A range of rows. The ranges of a team follow its ranks, and may differ in length."""
+    """A range of rows. The ranges of a world follow its ranks, and may differ in length."""
 
-    team: Team = ALONE
+    world: World = ALONE
     counts: tuple[int, ...] = ()
     """Each member's number of rows."""
 
     @classmethod
-    def of(cls, team: Team, rows: int) -> Self:
+    def of(cls, world: World, rows: int) -> Self:
         """Where this member has that many rows."""
-        return cls(team, tuple(team.each(rows)))
+        return cls(world, tuple(world.each(rows)))
 
     @property
     def is_whole(self) -> bool:
-        return self.team.size == 1
+        return self.world.size == 1
 
     @property
     def margins(self) -> tuple[int, int]:
         """How many rows precede this member's, and how many follow them."""
-        return sum(self.counts[: self.team.rank]), sum(self.counts[self.team.rank + 1 :])
+        return sum(self.counts[: self.world.rank]), sum(self.counts[self.world.rank + 1 :])
 
     def total(self, own: int) -> int:
         return own + sum(self.margins)
@@ -86,7 +86,7 @@ class _Sum(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, shard: Shard, own: Tensor) -> Tensor:
         context.shard = shard
-        return cast(Processes, shard.team).sum_tensors(own)
+        return cast(Processes, shard.world).sum_tensors(own)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
@@ -97,7 +97,7 @@ class _Stacked(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, shard: Shard, own: Tensor) -> Tensor:
         context.shard = shard
-        return cast(Processes, shard.team).stack_tensors(own, shard.counts)
+        return cast(Processes, shard.world).stack_tensors(own, shard.counts)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from sbmcd.core.graph import Matrix
+from sbmcd.neural.encoders.gcn import glorot
 from sbmcd.neural.losses.baselines import link
 from sbmcd.neural.losses.sums import GraphSums
 from sbmcd.neural.primitives.shard import NodeMatrix
@@ -146,8 +147,7 @@ def _edge_loss(vectors: Tensor, graph: GraphSums) -> Tensor:
 
 def _linear(inputs: int, outputs: int, generator: np.random.Generator) -> nn.Linear:
     """With Glorot's start, drawn from `generator` and not from torch's global state."""
-    layer, bound = nn.Linear(inputs, outputs, device="meta"), (6 / (inputs + outputs)) ** 0.5
-    weight = generator.uniform(-bound, bound, (outputs, inputs))
-    layer.weight = nn.Parameter(torch.tensor(weight, dtype=torch.float32))
+    layer = nn.Linear(inputs, outputs, device="meta")
+    layer.weight = glorot(outputs, inputs, generator)
     layer.bias = nn.Parameter(torch.zeros(outputs))
     return layer

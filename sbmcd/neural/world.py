@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 
-class Team:
+class World:
     """This base class is a process on its own. `neural/distributed.py` has the one of several.
 
     All members must call the methods that exchange anything, and in the same order.
@@ -17,7 +17,7 @@ class Team:
     """Among the members on this machine."""
 
     @property
-    def leads(self) -> bool:
+    def is_root(self) -> bool:
         """Whether this is the member that decides, speaks and writes."""
         return self.rank == 0
 
@@ -33,10 +33,10 @@ class Team:
         """Every member's value, by rank."""
         return [value]
 
-    def led[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
-        """What the leader alone computes, for all. `compute` must exchange nothing.
+    def broadcast[T](self, compute: Callable[[], T], rng: np.random.Generator | None = None) -> T:
+        """What the root alone computes, for all. `compute` must exchange nothing.
 
-        If it draws from `rng`, that generator ends in the leader's state everywhere. Machines
+        If it draws from `rng`, that generator ends in the root's state everywhere. Machines
         round differently, so whatever the members must agree on is computed this way.
         """
         return compute()
@@ -49,4 +49,4 @@ class Team:
         """Waits until all members have done their part. Nothing can be exchanged after it."""
 
 
-ALONE = Team()
+ALONE = World()
