@@ -41,6 +41,7 @@ class Bench:
     work: Path
     edges: int
     graph_tool_python: str | None
+    repeats: int
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,12 @@ class Found:
 def detect(bench: Bench, method: str, folder: Path, *options: object) -> Found:
     """Runs a method on a folder's `edges.tsv`, once for all the rows that need it."""
     edges, labels = folder / "edges.tsv", bench.work / "found.tsv"
+    repeats = bench.repeats
     if method == "sbmcd":
-        run = measure(*SBMCD, "fit", edges, "-o", labels, *options)
+        run = measure(*SBMCD, "fit", edges, "-o", labels, *options, repeats=repeats)
     else:
         python = bench.graph_tool_python if method == "graph-tool" else sys.executable
-        run = measure(python, PEER, method, edges, labels)
+        run = measure(python, PEER, method, edges, labels, repeats=repeats)
     scores = run_once(*SBMCD, "eval", labels, folder / "labels.tsv", "--json")
     return Found(run, json.loads(scores.out))
 
@@ -119,24 +121,46 @@ def with_features(bench: Bench) -> None:
     check("Memory", ours.run.gigabytes, " GB", "at most", 4)
 
 
-def tenfold(bench: Bench, edges: int) -> Found:
-    """The step up to so many edges."""
-    found = []
-    for size in (edges // 10, edges):
-        folder = planted(bench.work, size, 64 * (size == bench.edges))
-        found.append(detect(bench, "sbmcd", folder))
-        show(f"Planted, {size:,} edges: sbmcd", found[-1])
-    ratio = found[1].run.seconds / found[0].run.seconds
-    check("Time for 10x the edges", ratio, "x", "at most", 12)
-    return found[1]
-
-
 def scaling(bench: Bench) -> None:
-    tenfold(bench, bench.edges)
+    found = []
+    for edges in (bench.edges // 10, bench.edges):
+        found.append(detect(bench, "sbmcd", planted(bench.work, edges, 64)))
+        show(f"Planted, {edges:,} edges: sbmcd", found[-1])
+    check("Time for 10x the edges", found[1].run.seconds / found[0].run.seconds, "x", "at most", 12)
 
 
 def huge(bench: Bench) -> None:
-    check("Memory", tenfold(bench, 10 * bench.edges).run.gigabytes, " GB", "at most", 7)
+    folder = planted(bench.work, edges := 10 * bench.edges)
+    show(f"Planted, {edges:,} edges: sbmcd", ours := detect(bench, "sbmcd", folder))
+    check("Memory", ours.run.gigabytes, " GB", "at most", 7)
+
+
+def largest(bench: Bench) -> None:
+    folder = bench.work / f"streamed-{(edges := 25 * bench.edges)}"
+    if not (folder / "labels.tsv").exists():
+        run_once(sys.executable, PEER.with_name("streamed.py"), edges, folder)
+    show(f"Planted, {edges:,} edges: sbmcd", detect(bench, "sbmcd", folder))
+
+
+def many_communities(bench: Bench) -> None:
+    for k, nodes, columns, options in (
+        (350, 28_000, 128, ["--threads", 1]),
+        (100, 20_000, 0, []),
+        (100, 20_000, 0, ["--structure", "general"]),
+    ):
+        folder, shape = bench.work / f"many-{k}", {"k": k, "nodes": nodes, "feature_dim": columns}
+        run_once(*SBMCD, "generate", *flags(shape | {"avg_degree": 20}), "-o", folder)
+        features = ["--features", folder / "features.tsv"] if columns else []
+        job = f"{nodes:,} nodes, k = {k}, {columns} columns {' '.join(map(str, options))}"
+        show(job, detect(bench, "sbmcd", folder, *features, *options))
+
+
+def warm(bench: Bench) -> None:
+    run = run_once(sys.executable, PEER.with_name("warm.py"), bench.data / "cora/edges.tsv.gz")
+    ours, untrained, leiden = map(float, run.out.split())
+    seconds = f"{ours:.2f} s; untrained {untrained:.2f} s; Leiden {leiden:.4f} s"
+    show("Cora's edges from Python", seconds)
+    check("Time against Leiden's", ours / leiden, "x", "at most", 40)
 
 
 def graph_challenge(bench: Bench) -> None:
@@ -215,6 +239,9 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "features": with_features,
     "scaling": scaling,
     "huge": huge,
+    "largest": largest,
+    "many": many_communities,
+    "warm": warm,
     "gc2017": graph_challenge,
     "dblp": dblp,
     "startup": startup,
@@ -231,15 +258,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)} (default: all)")
-    sizing = "of the planted graph; `scaling` steps up to it, and `huge` on to 10x as many"
+    sizing = "of the planted graph; `scaling` steps up to it, `huge` has 10x and `largest` 25x"
     parser.add_argument("--edges", type=int, default=10_000_000, help=sizing)
     parser.add_argument("--graph-tool-python", metavar="PYTHON")
+    parser.add_argument("--repeats", type=int, default=1, help="take the quickest of so many")
     given = parser.parse_intermixed_args()
     if unknown := set(given.rows) - set(ROWS):
         parser.error(f"no row {unknown.pop()}; choose from {', '.join(ROWS)}")
 
     given.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(given.data.resolve(), given.work.resolve(), given.edges, given.graph_tool_python)
+    folders = given.data.resolve(), given.work.resolve()
+    bench = Bench(*folders, given.edges, given.graph_tool_python, given.repeats)
     print_header("Job", "Measured", "Target", "Met")
     for name in given.rows or ROWS:
         ROWS[name](bench)

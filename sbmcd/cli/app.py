@@ -1,7 +1,6 @@
 """The `sbmcd` program: its commands, and how it ends."""
 
 import atexit
-import gc
 import sys
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ from sbmcd.cli.launch import check_command
 from sbmcd.cli.links import links
 from sbmcd.cli.options import with_options
 from sbmcd.cli.predict import predict
-from sbmcd.cli.startup import tune_libraries
+from sbmcd.cli.startup import spare_last_collection, tune_libraries
 from sbmcd.errors import SbmcdError
 
 
@@ -83,7 +82,7 @@ def _program(
 
 def main() -> None:
     tune_libraries()
-    atexit.register(gc.freeze)  # spares the last collections, whose memory is about to go anyway
+    atexit.register(spare_last_collection)
     try:
         app(prog_name="sbmcd")
     except SbmcdError as error:

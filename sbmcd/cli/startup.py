@@ -1,7 +1,8 @@
-"""What a command does as its libraries load."""
+"""What a command does as its libraries load and unload."""
 
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -28,12 +29,18 @@ def loading_torch(wanted: bool) -> Iterator[None]:
         yield
 
 
+def spare_last_collection() -> None:
+    """At exit, when the memory goes anyway. Triton would list each of its objects as a leak."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def tune_libraries() -> None:
     """Call this before NumPy and torch load, which read it once.
 
     Their idle threads spin for milliseconds. On a busy machine that starves the thread which they
-    wait for, and makes a small fit several times slower. Huge pages halve the time that torch takes
-    to fill a large new array.
+    wait for, and makes a small fit several times slower. With huge pages, torch fills a large new
+    array sooner.
     """
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")

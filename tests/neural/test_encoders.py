@@ -96,6 +96,12 @@ def test_each_layer_reaches_one_step_further(name, layers, rng):
     assert x.grad.any(1).tolist() == [step <= layers for step in range(9)]
 
 
+def test_a_fit_with_pytorch_geometric_ends_quietly():
+    words = ["-m", "sbmcd", "fit", "-", "--encoder", "gat", "--epochs", "1", "-q"]
+    done = subprocess.run([sys.executable, *words], input=b"a b\nb c\n", capture_output=True)
+    assert done.stderr == b"k = 1\n"
+
+
 def test_importing_pytorch_geometric_warns_of_nothing():
     command = [sys.executable, "-c", "import sbmcd.neural.encoders.gat"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""
