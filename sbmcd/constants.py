@@ -71,15 +71,14 @@ CORE_SHARE = 0.4  # 0.0: -0.1, -0.9
 FALSE_CORES = 0.3  # 0.1: +0.0, -0.1
 """The false discovery rate that cores are held to."""
 
-# What the user knows
+# What the user knows; measured on all the graphs of `known`
 SPREAD_WEIGHT = 0.3  # 0.0: +0.6
-"""Of the labels that spread along the edges, beside the candidates' votes and the features'."""
-KNOWN_RIDGE = 0.2  # 100.0: +0.9
+"""Of the labels that spread along the edges, beside the candidates' votes and the features'.
+They break the tie where two groups share a community."""
+KNOWN_RIDGE = 0.2  # 1e6: -0.7
 """The penalty of the regression on the features, per known node of a group."""
 CLAIM = 0.25
 """A group claims a community where its known nodes are over this times as dense as at home."""
-VOTED_LOSS_WEIGHT = 0.3  # 0.0: +0.4
-"""Of the cross-entropy on the start's labels, where that on the known nodes' counts 1."""
 CERTAIN = 0.9
 """The stability that a community needs to replace those of an earlier answer."""
 
