@@ -1,5 +1,6 @@
 """Shrinks a large graph to pieces that no sensible partition would cut, for the search to group."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,7 +24,7 @@ _LEAK = 0.2
 def louvain(graph: LinkGraph, rng: np.random.Generator) -> np.ndarray:
     """Labels from 0 of high modularity, in a few passes over the arcs."""
     price = graph.price(1.0)
-    *_, (labels, _) = _levels(graph, price, rng)
+    labels = deque(_levels(graph, price, rng), maxlen=1)[0][0]  # Keeps no other level's graph.
     return moved(graph, labels, visiting_order(len(graph), rng), price, _SETTLED)
 
 
@@ -57,12 +58,12 @@ def _split(rows: sparse.csr_array, labels: np.ndarray, rng: np.random.Generator)
     kept = np.flatnonzero(np.repeat(labels, np.diff(rows.indptr)) == others)
     arcs = rows.data[kept], rows.indices[kept], np.searchsorted(kept, rows.indptr).astype(np.int32)
     within = sparse.csr_array(arcs, (len(labels), len(labels)))
-    weights, total = within.sum(axis=1), within.sum()
+    weights, total = within.sum(axis=1), within.data.sum(dtype=float)
     done = np.full(len(labels), -1)
     for found, rest in _levels(LinkGraph.of_each(within, labels), 0.5, rng):
         closed = rest.links.sum(axis=1) < _LEAK * np.bincount(found, weights)
         done = np.where((done < 0) & closed[found], done.max() + 1 + found, done)
-        if total - rest.links.sum() - rest.degrees.prod(axis=1).sum() >= _COHESIVE * total:
+        if total - 2 * rest.weight - rest.degrees.prod(axis=1).sum() >= _COHESIVE * total:
             break
     return renumber(np.where(done < 0, done.max() + 1 + found, done))
 

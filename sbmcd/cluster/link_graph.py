@@ -72,5 +72,5 @@ class LinkGraph:
 
     def merged(self, groups: np.ndarray) -> Self:
         """One node per group; links inside a group vanish, its degrees remain."""
-        links = quotient(self.links, groups, loops=False)
+        links = quotient(self.links, groups, loops=False, exact=False)
         return type(self)(links, self.totals(groups), self.share)

@@ -17,32 +17,44 @@ _SHARE, _MOST_SHARES = 1 << 21, 8
 """The threads share out parts of at least this many arcs, and at most this many parts."""
 
 
-def quotient(matrix: sparse.csr_array, groups: np.ndarray, loops: bool = True) -> sparse.csr_array:
-    """Z' matrix Z for one-hot groups Z, where -1 is in none. Its columns may not be sorted."""
+def quotient(
+    matrix: sparse.csr_array, groups: np.ndarray, loops: bool = True, exact: bool = True
+) -> sparse.csr_array:
+    """Z' matrix Z for one-hot groups Z, where -1 is in none. Its columns may not be sorted.
+
+    Its values are float64 if `exact`, and else float32.
+    """
     k, arcs = int(groups.max(initial=-1)) + 1, csr_arrays(matrix)
-    groups = _narrow(groups)
+    groups, dtype = _narrow(groups), np.float64 if exact else np.float32
     shares = min(1 + matrix.nnz // _SHARE, _MOST_SHARES)
     if k * k <= min(matrix.nnz // 8, _MOST_CELLS):
         table = _table(arcs, groups, k, shares)
         np.fill_diagonal(table, table.diagonal() * loops)
-        return sparse.csr_array(table)
+        return sparse.csr_array(table, dtype=dtype)
     order = by_group(groups)
     firsts = np.cumsum(np.bincount(groups + 1, minlength=k + 1))
+    room = np.minimum(np.bincount(groups + 1, np.diff(matrix.indptr), k + 1)[1:], k)
+    places = np.append(0, np.cumsum(room)).astype(int)
+    lengths, columns, sums = (
+        np.zeros(k + 1, int),
+        np.empty(places[-1], "i"),
+        np.empty(places[-1], dtype),
+    )
 
-    def rows(bounds: tuple[int, int]) -> sparse.csr_array:
-        (first, last), nodes = bounds, order[slice(*firsts[list(bounds)])]
-        room = min((last - first) * k, int((arcs[0][nodes + 1] - arcs[0][nodes]).sum()))
-        ends, columns, sums = np.zeros(last - first + 1, int), np.empty(room, "i"), np.empty(room)
+    def rows(bounds: tuple[int, int]) -> slice:
+        """Fills the groups' room from its beginning, and gives the part that is used."""
+        (first, last), at = bounds, places[bounds[0]]
         scratch = np.zeros(k + 1), np.full(k + 1, -1, np.int32), np.empty(k + 2, np.int32)
-        _gather(*arcs, groups, nodes, first, loops, ends, columns, sums, *scratch)
-        ends = ends.astype(sparse.get_index_dtype(maxval=(used := ends[-1])))
-        return sparse.csr_array(
-            (sums[:used].copy(), columns[:used].copy(), ends), (last - first, k)
-        )
+        out = lengths[first + 1 : last + 1], columns[at:], sums[at:]
+        _gather(*arcs, groups, order[firsts[first] : firsts[last]], first, loops, *out, *scratch)
+        return slice(at, at + out[0].sum())
 
-    cuts = np.searchsorted(firsts, np.linspace(firsts[0], firsts[-1], shares + 1)[1:-1])
-    parts = in_threads(rows, list(pairwise([0, *cuts.tolist(), k])))
-    return parts[0] if len(parts) == 1 else sparse.vstack(parts, "csr")
+    cuts, used = np.searchsorted(firsts, np.linspace(firsts[0], firsts[-1], shares + 1)[1:-1]), 0
+    for part in in_threads(rows, list(pairwise([0, *cuts.tolist(), k]))):
+        packed = slice(used, used := used + part.stop - part.start)
+        columns[packed], sums[packed] = columns[part], sums[part]
+    starts = np.cumsum(lengths, dtype=sparse.get_index_dtype(maxval=used))
+    return sparse.csr_array((sums[:used], columns[:used], starts), (k, k))
 
 
 def _table(arcs: tuple[np.ndarray, ...], groups: np.ndarray, k: int, shares: int) -> np.ndarray:
@@ -116,7 +128,7 @@ def _gather(
     order: np.ndarray,
     first: int,
     loops: bool,
-    ends: np.ndarray,
+    lengths: np.ndarray,
     columns: np.ndarray,
     sums: np.ndarray,
     pull: np.ndarray,
@@ -126,7 +138,7 @@ def _gather(
     """Reads the arcs of the nodes in `order`, group by group from `first`."""
     at = used = 0
     large = len(groups) > CACHED_NODES
-    for group in range(first, first + len(ends) - 1):
+    for group in range(first, first + len(lengths)):
         count = 0
         while at < len(order) and groups[order[at]] == group:
             if large and at + 12 < len(order):
@@ -146,5 +158,5 @@ def _gather(
             if other >= 0 and (loops or other != group):
                 columns[used], sums[used] = other, pull[other]
                 used += 1
+                lengths[group - first] += 1
             pull[other] = 0
-        ends[group - first + 1] = used

@@ -197,7 +197,8 @@ class Search:
             return found
 
         with self.observer.stage("Searching", len(plan)) as advance:
-            return in_threads(one, list(zip(plan, self.rng.spawn(len(plan)), strict=True)))
+            tasks = list(zip(plan, self.rng.spawn(len(plan)), strict=True))
+            return list(map(one, tasks)) if self.budget.in_turn else in_threads(one, tasks)
 
     @cached_property
     def _plan(self) -> list[tuple[View, bool]]:
