@@ -1,4 +1,5 @@
-"""Adam by torch's fused step. Constructing a `torch.optim` optimiser imports `torch._dynamo`."""
+"""Adam by torch's fused step. Constructing a `torch.optim` optimiser imports `torch._dynamo`,
+which takes about as long as torch itself."""
 
 from collections.abc import Iterable
 

@@ -47,6 +47,13 @@ def test_planted_communities_are_found_and_predicted_again(k, columns):
     assert (again.matrix != result.membership.matrix).nnz == 0
 
 
+def test_searches_that_take_turns_find_the_same(monkeypatch):
+    graph = planted(nodes=3000, k=6, mixing=0.5)[0]
+    together = run(graph).membership.matrix
+    monkeypatch.setattr(budget, "_HUGE", 0)
+    assert (run(graph).membership.matrix != together).nnz == 0
+
+
 def test_a_directed_graph():
     graph, truth = planted(nodes=3000, k=6)
     one_way = replace(graph, adjacency=sparse.triu(graph.adjacency, format="csr"), directed=True)
