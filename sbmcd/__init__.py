@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sbmcd.api import generate, read_communities, read_graph, score
     from sbmcd.estimator import CommunityDetector
 
-__version__ = "0.2.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "CommunityDetector",
     "InputError",
