@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from sbmcd.api import CommunitiesLike, FeaturesLike, GraphLike, PathLike, node_sets
+from sbmcd.compute.threads import on_machine
 from sbmcd.config.fit import Machine, Settings
 from sbmcd.config.keywords import from_keywords
 from sbmcd.config.reading import ReadOptions
@@ -255,7 +256,8 @@ class CommunityDetector:
     @property
     def summary_(self) -> dict[str, Any]:
         """What `--summary` writes, with the profiles under `communities`."""
-        facts = summarize(self._run.given.graph, self._run.result)
+        with on_machine(self._options()[1]):
+            facts = summarize(self._run.given.graph, self._run.result)
         facts["settings"] |= asdict(self._run.reading)
         return facts
 

@@ -164,9 +164,8 @@ class Start:
         damping = np.maximum(prepared.degrees, 1).astype(np.float32)[:, None] ** -0.5
 
         def log_odds(nodes: np.ndarray) -> np.ndarray:
-            return (
-                np.hstack([tally(nodes) for tally in tallies]) * damping[nodes]
-            ) @ self.log_rates
+            messages = np.hstack([tally(nodes) for tally in tallies]) * damping[nodes]
+            return messages @ self.log_rates
 
         return log_odds
 

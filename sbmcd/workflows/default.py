@@ -24,12 +24,8 @@ from sbmcd.workflows.predict import encoding_of
 
 def fit_from_start(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
     """Of several processes, only the root searches and weighs evidence."""
-    settings, observer, broadcast, began = (
-        job.settings,
-        job.observer,
-        job.world.broadcast,
-        time.perf_counter(),
-    )
+    settings, observer, broadcast = job.settings, job.observer, job.world.broadcast
+    began = time.perf_counter()
 
     with observer.stage("Preparing"):
         preparation = broadcast(lambda: Preparation.fit(graph, settings, rng), rng)

@@ -26,12 +26,8 @@ _MOST_CELLS = 500_000_000
 
 
 def fit_from_scratch(graph: Graph, job: Job, rng: np.random.Generator) -> Result:
-    settings, observer, broadcast, began = (
-        job.settings,
-        job.observer,
-        job.world.broadcast,
-        time.perf_counter(),
-    )
+    settings, observer, broadcast = job.settings, job.observer, job.world.broadcast
+    began = time.perf_counter()
     with observer.stage("Preparing"):
         width = _width(graph, job)
         preparation = broadcast(lambda: Preparation.fit(graph, settings, rng), rng)
