@@ -65,7 +65,7 @@ OF_FLAGS = {
         "CORE_SHARE": 0.0,
         "FALSE_CORES": 0.1,
     },
-    ("known",): {"SPREAD_WEIGHT": 0.0, "KNOWN_RIDGE": 1e6},
+    ("known",): {"SPREAD_WEIGHT": 0.0, "KNOWN_RIDGE": 1e6, "VOTED_LOSS_WEIGHT": 0.0},
 }
 """The same for the constants that only some suites' flags bring in."""
 

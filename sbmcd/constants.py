@@ -79,6 +79,8 @@ KNOWN_RIDGE = 0.2  # 1e6: -0.7
 """The penalty of the regression on the features, per known node of a group."""
 CLAIM = 0.25
 """A group claims a community where its known nodes are over this times as dense as at home."""
+VOTED_LOSS_WEIGHT = 0.3  # 0.0: -0.3
+"""Of the cross-entropy on the start's labels, where that on the known nodes' counts 1."""
 CERTAIN = 0.9
 """The stability that a community needs to replace those of an earlier answer."""
 

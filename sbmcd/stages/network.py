@@ -8,6 +8,7 @@ import numpy as np
 
 from sbmcd.compute.products import scaled
 from sbmcd.config.fit import Settings
+from sbmcd.constants import VOTED_LOSS_WEIGHT
 from sbmcd.core.guide import UNGUIDED, Guide
 from sbmcd.core.membership import one_hot
 from sbmcd.core.observer import SILENT, Observer
@@ -126,6 +127,6 @@ def training_data(
     damped = scaled(arcs, damping, damping)
     labels = None
     if len(started.held):
-        weights = known / max(int(known.sum()), 1)
+        weights = known / max(int(known.sum()), 1) + VOTED_LOSS_WEIGHT / len(known)
         labels = np.sign(inputs.start[1]) * weights.astype(np.float32)[:, None]
     return inputs, Target(damped / damped.data.mean(), components, *balance, negative, labels)
