@@ -92,6 +92,27 @@ def _gain(sent: float, received: float, cells: np.ndarray, group: int, price: fl
     return cells[group, 2] - price * (sent * cells[group, 1] + received * cells[group, 0])
 
 
+@compiled(nogil=True, inline="always")
+def _best(
+    touched: np.ndarray,
+    count: int,
+    sent: float,
+    received: float,
+    cells: np.ndarray,
+    price: float,
+    best: int,
+    top: float,
+) -> tuple[int, float]:
+    """The touched group that gains more than `top`, or else `best`. Clears their links."""
+    for i in range(count):
+        group = touched[i]
+        gain = _gain(sent, received, cells, group, price)
+        cells[group, 2] = 0
+        if gain > top:
+            best, top = group, gain
+    return best, top
+
+
 @compiled(nogil=True)
 def _transfer(
     degrees: np.ndarray,
@@ -136,18 +157,13 @@ def _move(
             group = touched[np.uint64(count)] = labels[neighbours[arc]]
             count += cells[group, 2] == 0
             cells[group, 2] += weights[arc]
-        old = best = labels[node]
+        old = labels[node]
         sent, received = degrees[node, 0], degrees[node, 1]
         # The node's own degrees are in its group's totals, and must not count against it.
         own = 2 * price * sent * received
         top = _gain(sent, received, cells, old, price) + own
         top += _MARGIN * (abs(cells[old, 2]) + own)
-        for i in range(count):
-            group = touched[i]
-            gain = _gain(sent, received, cells, group, price)
-            cells[group, 2] = 0
-            if gain > top:
-                best, top = group, gain
+        best, top = _best(touched, count, sent, received, cells, price, old, top)
         if top < 0 and sizes[old] > 1:
             while sizes[empty]:
                 empty = (empty + 1) % len(sizes)
@@ -197,13 +213,8 @@ def _grow(
                 part = touched[np.uint64(count)] = parts[neighbours[arc]]
                 count += cells[part, 2] == 0
                 cells[part, 2] += weights[arc]
-        best, top, sent, received = node, 0.0, degrees[node, 0], degrees[node, 1]
-        for i in range(count):
-            part = touched[i]
-            gain = _gain(sent, received, cells, part, price)
-            cells[part, 2] = 0
-            if gain > top:
-                best, top = part, gain
+        sent, received = degrees[node, 0], degrees[node, 1]
+        best, _ = _best(touched, count, sent, received, cells, price, node, 0.0)
         if best != node:
             parts[node], joined[best] = best, True
             cells[best, 0] += sent

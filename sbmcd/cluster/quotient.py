@@ -35,11 +35,8 @@ def quotient(
     firsts = np.cumsum(np.bincount(groups + 1, minlength=k + 1))
     room = np.minimum(np.bincount(groups + 1, np.diff(matrix.indptr), k + 1)[1:], k)
     places = np.append(0, np.cumsum(room)).astype(int)
-    lengths, columns, sums = (
-        np.zeros(k + 1, int),
-        np.empty(places[-1], "i"),
-        np.empty(places[-1], dtype),
-    )
+    lengths = np.zeros(k + 1, int)
+    columns, sums = np.empty(places[-1], np.int32), np.empty(places[-1], dtype)
 
     def rows(bounds: tuple[int, int]) -> slice:
         """Fills the groups' room from its beginning, and gives the part that is used."""

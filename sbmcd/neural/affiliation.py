@@ -31,7 +31,7 @@ def train_correction(
     first = nn.Parameter(_floats(rng.uniform(-0.5, 0.5, (inputs.shape[1], _HIDDEN))))
     second = nn.Parameter(torch.zeros(_HIDDEN))
     start, prior = _floats(joins.odds.clip(-_SUREST, _SUREST)), _floats(joins.prior)
-    likelihood = Likelihood(joins, joins.links, labels)
+    likelihood = Likelihood(joins, labels)
 
     def loss() -> Tensor:
         logits = start + (inputs @ first).relu() @ second
@@ -56,7 +56,8 @@ class Likelihood:
     Only edges at a node that may join anything are read.
     """
 
-    def __init__(self, joins: Joins, links: sparse.csr_array, labels: np.ndarray) -> None:
+    def __init__(self, joins: Joins, labels: np.ndarray) -> None:
+        links = joins.links
         placed, degrees = np.flatnonzero(labels >= 0), links.sum(axis=1)
         nodes, communities = np.r_[joins.nodes, placed], np.r_[joins.communities, labels[placed]]
         places = sparse.csr_array((np.arange(len(nodes)) + 1, (nodes, communities)))

@@ -47,7 +47,7 @@ def test_the_loss_is_the_poisson_likelihood_of_added_rates():
         return np.triu(links.toarray() * np.log(rates) - rates, 1).sum()
 
     one, other = rng.random((2, len(joins.nodes)), np.float32)
-    likelihood = Likelihood(joins, links, labels)
+    likelihood = Likelihood(joins, labels)
     gain = likelihood(torch.tensor(one)) - likelihood(torch.tensor(other))
     assert len(one) > 10 and float(gain) == pytest.approx(dense(one) - dense(other), abs=0.01)
 
